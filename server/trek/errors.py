@@ -1,0 +1,25 @@
+"""The two ways a command fails. Each message is complete, and is shown without a traceback."""
+
+from collections.abc import Iterable
+
+
+class TrekError(Exception):
+    """A check failed or the run broke."""
+
+    exit_code = 1
+
+
+class InputError(TrekError):
+    """Bad usage or input. The message names the file, the field and the mend."""
+
+    exit_code = 2
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The tail of a message about an unknown word: the nearest choice, or else all of them."""
+    from difflib import get_close_matches
+
+    known = list(choices)
+    if near := get_close_matches(word[:100].lower(), known, n=1):
+        return f"did you mean {near[0]!r}?"
+    return f"choose from {', '.join(known)}" if known else "there are none"

@@ -1,0 +1,44 @@
+"""Users' text: what counts as a name, and how any text is made safe to show."""
+
+import re
+import unicodedata
+
+from trek.errors import InputError
+
+MAX_NAME_LENGTH = 64
+
+# Control codes, line separators, direction overrides and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """The text with every character that a terminal would obey written as an escape."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def quoted(text: str, limit: int = 80) -> str:
+    """Text of any length or content, fit for a one-line message."""
+    return f"'{printable(text[:limit])}{'...' if len(text) > limit else ''}'"
+
+
+def normal_name(text: str) -> str:
+    """One spelling for names that look the same: accents composed, outer spaces dropped."""
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def checked_name(text: str, what: str = "bot name") -> str:
+    name = normal_name(text)
+    if not 1 <= len(name) <= MAX_NAME_LENGTH or _UNSAFE.search(name):
+        raise InputError(
+            f"{what} {quoted(text)} must be 1 to {MAX_NAME_LENGTH} printable characters"
+        )
+    return name
+
+
+def keyword(text: str) -> str:
+    """A game, format or other fixed word as people type it: `Round Robin` is `round-robin`."""
+    return re.sub(r"[\s_-]+", "-", text.strip().lower())
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

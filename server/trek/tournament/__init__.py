@@ -1,0 +1,1 @@
+"""Tournaments: the file, the formats and the runner."""

@@ -1,0 +1,1 @@
+"""Generated from proto/trek/v1 by `make generate`."""
