@@ -1,0 +1,110 @@
+"""The interface that every game implements. Rules are pure: no I/O, clock or hidden randomness."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from trek.errors import InputError
+from trek.games.chance import Dice
+from trek.v1.game_pb2 import Ending, Event, Options, View
+
+State = TypeVar("State")
+
+
+class Standing(NamedTuple):
+    """How the seats stand, by seat. `ending` is unspecified while the game goes on."""
+
+    ranks: Sequence[int]
+    scores: Sequence[int]
+    ending: Ending.ValueType
+
+
+class Spectator(Protocol[State]):
+    """Follows a game from its public events alone, as a seat or an onlooker can."""
+
+    def see(self, event: Event) -> None:
+        """Takes in the next event. Kinds that are not the game's own are skipped."""
+
+    def view(self, seat: int | None) -> View:
+        """The position after the events seen: a seat's view, or the public one."""
+
+    def standing(self) -> Standing: ...
+
+    def state(self, dice: Dice) -> State:
+        """A state to search from, when a decision is due. `dice` fill in what nobody has seen."""
+
+    def heading(self, event: Event) -> str | None:
+        """A title such as "Round 3", if the event just seen begins a new passage of play."""
+
+    def describe(self, event: Event, names: Sequence[str]) -> list[str]:
+        """The event just seen, in lines of plain words; none if it is not worth telling."""
+
+    def draw(self, names: Sequence[str], shown: Sequence[int]) -> list[str]:
+        """The position in lines of plain text, with the secrets of the `shown` seats."""
+
+
+class Rules(Protocol[State]):
+    """One game's rules with its options and number of seats fixed.
+
+    States are immutable. The events and legal lists returned may be shared: do not change them.
+    """
+
+    def start(self, deal: Dice, dice: Dice) -> tuple[State, list[Event]]:
+        """Sets up and plays until someone must decide, or the game is over."""
+
+    def legal(self, state: State) -> Mapping[int, Sequence[str]]:
+        """The seats that must decide, in order, each with its default action first.
+
+        It is empty when the game is over.
+        """
+
+    def apply(
+        self, state: State, actions: Mapping[int, str], dice: Dice
+    ) -> tuple[State, list[Event]]:
+        """Plays one action for each asked seat, and on until someone must decide again.
+
+        Raises ValueError if an action is missing or not legal.
+        """
+
+    def view(self, state: State, seat: int | None) -> View:
+        """The one way out for state: what a seat may see, or with None what anyone may."""
+
+    def standing(self, state: State) -> Standing:
+        """The result if the game stopped here."""
+
+    def spectator(self) -> Spectator[State]: ...
+
+
+@dataclass(frozen=True)
+class Game:
+    """A game's line in the registry."""
+
+    name: str
+    title: str
+    seats: range
+    # From options as users write them and the folder that their paths are relative to.
+    read_options: Callable[[Mapping[str, object], Path], Options]
+    # By rules version. A change that alters any outcome adds one; logged games keep theirs.
+    # Each raises InputError for options out of range, since a log may come from anywhere.
+    versions: Mapping[int, Callable[[Options, int], Rules[Any]]]
+
+    @property
+    def version(self) -> int:
+        return max(self.versions)
+
+    def check_seats(self, seats: int) -> None:
+        if seats not in self.seats:
+            raise InputError(f"{self.name} seats {self.seats[0]} to {self.seats[-1]}, not {seats}")
+
+    def rules(self, options: Options, seats: int, version: int | None = None) -> Rules[Any]:
+        self.check_seats(seats)
+        version = self.version if version is None else version
+        if version not in self.versions:
+            raise InputError(f"version {version} of {self.name}'s rules needs a newer trekctl")
+        return self.versions[version](options, seats)
+
+
+def ranks_by(merits: Sequence[Any]) -> list[int]:
+    """Ranks with the greatest merit first, where equals share a rank: 1, 1, 3."""
+    return [1 + sum(other > merit for other in merits) for merit in merits]

@@ -1,0 +1,65 @@
+"""Protobuf messages as plain JSON values: snake_case names, zeros written out, bytes in hex.
+
+An enum is its short name in lower case (`illegal_action`), or null when unspecified. This is several
+times faster than `json_format`, which matters on every turn of a JSON-lines bot.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+from trek.v1.game_pb2 import Options, View
+
+_Convert = Callable[[Any], Any]
+
+
+def plain(message: Message) -> dict[str, Any]:
+    if _is_envelope(message.DESCRIPTOR):
+        return {field.name: plain(value) for field, value in message.ListFields()}
+    return {
+        name: convert(getattr(message, name))
+        for name, optional, convert in _fields(message.DESCRIPTOR)
+        if not optional or message.HasField(name)
+    }
+
+
+def unwrapped(envelope: Options | View) -> Any:
+    """The game's own message inside its options or view."""
+    return getattr(envelope, envelope.WhichOneof("game") or "")
+
+
+def enum_name(enum: Any, number: int) -> str | None:
+    """`enum_name(FaultKind, FAULT_KIND_TIMEOUT)` is `timeout`."""
+    return _enum_names(enum.DESCRIPTOR).get(number)
+
+
+@cache
+def _enum_names(enum: Any) -> dict[int, str]:
+    prefix = enum.values[0].name.removesuffix("UNSPECIFIED")
+    return {value.number: value.name.removeprefix(prefix).lower() for value in enum.values[1:]}
+
+
+@cache
+def _is_envelope(descriptor: Any) -> bool:
+    return all(field.containing_oneof and field.message_type for field in descriptor.fields)
+
+
+@cache
+def _fields(descriptor: Any) -> list[tuple[str, bool, _Convert]]:
+    return [(field.name, field.has_presence, _converter(field)) for field in descriptor.fields]
+
+
+def _converter(field: Any) -> _Convert:
+    convert: _Convert
+    if field.message_type:
+        convert = plain
+    elif field.enum_type:
+        convert = _enum_names(field.enum_type).get
+    elif field.type == FieldDescriptor.TYPE_BYTES:
+        convert = bytes.hex
+    else:
+        return (lambda values: values[:]) if field.is_repeated else (lambda value: value)
+    return (lambda values: [convert(value) for value in values]) if field.is_repeated else convert

@@ -1,0 +1,88 @@
+"""Time as it is charged to bots: it stands still while the host is stalled or paused.
+
+While anyone is on the clock, a heartbeat runs on the event loop. A beat that comes late shows that
+the host was not listening, and only a normal beat's length of that gap counts.
+"""
+
+import asyncio
+import math
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+_BEAT = 0.005
+_LONGEST_GAP = 0.010
+
+Alarm = Callable[[], None]
+
+
+class FairClock:
+    def __init__(self, time: Callable[[], float]) -> None:
+        self._time = time
+        self._counted = 0.0
+        self._last_beat = time()
+        self._alarms: dict[Alarm, float] = {}
+        self._earliest = math.inf
+        self._beating = False
+
+    def now(self) -> float:
+        """In seconds. Differences mean something only while an alarm is set."""
+        return self._counted + min(self._time() - self._last_beat, _LONGEST_GAP)
+
+    def start(self) -> float:
+        """`now`, for the moment at which someone goes on the clock."""
+        now = self._time()
+        self._counted += min(now - self._last_beat, _LONGEST_GAP)
+        self._last_beat = now
+        return self._counted
+
+    def set(self, alarm: Alarm, when: float) -> None:
+        """Calls `alarm` once, soon after `when`. Setting it again moves it."""
+        self._alarms[alarm] = when
+        self._earliest = min(self._earliest, when)
+        if not self._beating:
+            self._beating = True
+            asyncio.get_running_loop().call_later(_BEAT, self._beat)
+
+    def cancel(self, alarm: Alarm) -> None:
+        self._alarms.pop(alarm, None)
+
+    async def wait(self, future: "asyncio.Future[None]", seconds: float) -> bool:
+        """Waits for a future without cancelling it, and says whether it was done in time."""
+        expired = asyncio.get_running_loop().create_future()
+
+        def expire() -> None:
+            expired.set_result(None)
+
+        self.set(expire, self.start() + seconds)
+        try:
+            await asyncio.wait([future, expired], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            self.cancel(expire)
+        return future.done()
+
+    def _beat(self) -> None:
+        # A beat's grace lets an answer that is already in a pipe be read before its alarm rings.
+        due = self.start() - _LONGEST_GAP
+        if self._earliest <= due:
+            loop = asyncio.get_running_loop()
+            for alarm in [alarm for alarm, when in self._alarms.items() if when <= due]:
+                del self._alarms[alarm]
+                try:
+                    alarm()
+                except Exception as error:
+                    loop.call_exception_handler({"message": "alarm failed", "exception": error})
+            self._earliest = min(self._alarms.values(), default=math.inf)
+        self._beating = bool(self._alarms)
+        if self._beating:
+            asyncio.get_running_loop().call_later(_BEAT, self._beat)
+
+
+_clocks: WeakKeyDictionary[asyncio.AbstractEventLoop, FairClock] = WeakKeyDictionary()
+
+
+def fair_clock() -> FairClock:
+    """The running event loop's clock. A loop with fake time gives a fake clock."""
+    loop = asyncio.get_running_loop()
+    if loop not in _clocks:
+        _clocks[loop] = FairClock(loop.time)
+    return _clocks[loop]

@@ -1,0 +1,94 @@
+"""What fills a seat. A table talks to a `Seat`, and the seat answers at its `Desk`."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+from trek.errors import InputError
+from trek.v1.game_pb2 import FAULT_KIND_CRASH, FaultKind, Player
+from trek.v1.play_pb2 import Commitments, GameEnd, GameStart, RefusalKind, Reveals, Turn
+
+PROTOCOL = 1
+MAX_ACTION_LENGTH = 100
+
+
+class BrokenBot(InputError):
+    """A bot cannot take a seat. The message names it, says why and holds its last output."""
+
+
+class Refused(Exception):
+    """An answer was not taken. That alone is no fault."""
+
+    def __init__(self, kind: RefusalKind.ValueType, reason: str) -> None:
+        super().__init__(reason)
+        self.kind = kind
+
+
+class Desk(Protocol):
+    """Where one seat hands in what its bot does. Call it on the event loop only."""
+
+    def choose(self, step: int, action: str) -> None:
+        """An action that the host seals and reveals if need be. Never raises.
+
+        Hand in late answers too: they do not count, but they show that the bot is free again.
+        """
+
+    def act(self, step: int, action: str) -> None:
+        """From a bot that seals its own moves, as are the next two. All three raise Refused."""
+
+    def commit(self, step: int, digest: bytes) -> None: ...
+
+    def reveal(self, step: int, action: str, salt: bytes) -> None: ...
+
+    def repeat(self) -> None:
+        """After a reconnect: asks again for whatever the seat owes, with all events so far."""
+
+    def output(self, text: str) -> None:
+        """Adds to the bot's debug log for the step that it was last asked. The desk caps it."""
+
+    def crashed(self, reason: str) -> None:
+        """The bot can answer no more, so the seat forfeits."""
+
+
+class Seat(ABC):
+    """One bot in one game. No method blocks or raises; `turn` may answer before it returns."""
+
+    @abstractmethod
+    def turn(self, turn: Turn) -> None: ...
+
+    def commitments(self, commitments: Commitments) -> None:  # noqa: B027
+        """Only for a seat that answered with `Desk.commit`, as is `reveals`."""
+
+    def reveals(self, reveals: Reveals) -> None:  # noqa: B027
+        pass
+
+    @abstractmethod
+    def end(self, end: GameEnd | None) -> None:
+        """The seat is given up; with None, because the game was broken off."""
+
+
+class Bot(ABC):
+    """A player that can be seated, game after game."""
+
+    # Games that it takes at once. Valid after `ready`.
+    capacity = 1
+    # Whether it can run out of time. People and house bots cannot.
+    timed = True
+    # Whether it gets the clock's `latency_ms`.
+    remote = False
+    # The fault of its seat when `ready` fails.
+    absence: FaultKind.ValueType = FAULT_KIND_CRASH
+
+    def __init__(self, player: Player) -> None:
+        self.player = player
+
+    async def ready(self) -> None:  # noqa: B027
+        """Awaited before every game: starts or restarts the bot as needed. Raises BrokenBot.
+
+        A bot with room for several games must bear several calls at once.
+        """
+
+    @abstractmethod
+    def sit(self, start: GameStart, desk: Desk) -> Seat: ...
+
+    async def close(self) -> None:  # noqa: B027
+        """Ends its processes. A later `ready` starts them anew."""
