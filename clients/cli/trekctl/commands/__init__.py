@@ -1,0 +1,1 @@
+"""A module for each command group. They parse, call and print."""

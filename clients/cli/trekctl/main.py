@@ -1,0 +1,117 @@
+"""The entry point. A command's module is imported only when it runs, to keep start-up short."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+from click.shell_completion import CompletionItem
+
+from trek.errors import TrekError
+
+# Heading -> command -> (module, the first line of its help).
+COMMANDS = {
+    "Play": {
+        "play": ("play", "Play games between bots."),
+        "duel": ("duel", "Test whether one bot is stronger than another."),
+        "tournament": ("tournament", "Run, resume and report on tournaments."),
+        "init": ("tournament", "Write a tournament file to start from."),
+    },
+    "Write a bot": {
+        "new-bot": ("new_bot", "Start a bot in a language of your choice."),
+        "check": ("check", "Try a bot on both games and say what is wrong with it."),
+        "logs": ("debug", "Show what the bots printed during a game."),
+        "debug": ("debug", "Feed a bot a recorded game and show where it now differs."),
+    },
+    "Read the record": {
+        "games": ("games", "List games."),
+        "replay": ("replay", "Re-run a game from its log and show it."),
+        "export": ("export", "Write a game to a file."),
+        "verify": ("verify", "Check logs against their hashes and the rules."),
+        "ratings": ("ratings", "Compute Elo ratings."),
+        "web": ("web", "Serve the viewer."),
+        "publish": ("web", "Write a tournament as a static site."),
+    },
+    "Host an arena": {
+        "serve": ("serve", "Run the arena."),
+        "entrant": ("entrant", "Manage who may play in the arena."),
+        "backup": ("backup", "Copy the database, even while it is in use."),
+    },
+    "Join an arena": {
+        "login": ("login", "Remember an arena and your token."),
+        "connect": ("connect", "Seat a local bot in an arena."),
+        "submit": ("submit", "Upload a bot folder to an arena."),
+        "watch": ("watch", "Follow an arena's games live."),
+    },
+}
+_BY_NAME = {name: entry for group in COMMANDS.values() for name, entry in group.items()}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_BY_NAME)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _BY_NAME:
+            return None
+        module = import_module(f"trekctl.commands.{_BY_NAME[cmd_name][0]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, group in COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(f"{name:10}", entry[1]) for name, entry in group.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        return [
+            CompletionItem(name, help=summary)
+            for name, (_, summary) in _BY_NAME.items()
+            if name.startswith(incomplete)
+        ] + click.Command.shell_complete(self, ctx, incomplete)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TrekError as error:
+            _fail(str(error), error.exit_code)
+        except KeyboardInterrupt:
+            _fail("interrupted", 128 + signal.SIGINT)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except OSError as error:
+            _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    from trek.text import printable
+
+    click.echo("Error: " + "\n".join(map(printable, message.split("\n"))), err=True)
+    sys.exit(exit_code)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="trekctl")
+@click.option("--db", metavar="PATH", help="The database, as under each command.")
+def trekctl(db: str | None) -> None:
+    """An arena for bot programming competitions.
+
+    \b
+    Try:
+      trekctl new-bot python mybot
+      trekctl play mybot builtin:greedy
+      trekctl replay last
+    """
+    if db:
+        os.environ["TREK_DB"] = db
+
+
+def main() -> None:
+    # Names may be in any script, whatever the terminal's encoding.
+    for stream in sys.stdout, sys.stderr:
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    trekctl(prog_name="trekctl")

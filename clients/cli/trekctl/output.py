@@ -1,0 +1,61 @@
+"""Results go to stdout and progress to stderr. Users' text is never read as markup."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from trek.text import printable
+
+
+def say(line: str = "") -> None:
+    """One line of results."""
+    click.echo(printable(line))
+
+
+def note(line: str) -> None:
+    """One line that is not a result."""
+    click.echo(printable(line), err=True)
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, separators=(",", ":"), allow_nan=False))
+
+
+def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A header that begins with `>` marks a column aligned right. Cells are never cut short."""
+    from rich.cells import cell_len
+
+    titles = [printable(header.removeprefix(">")) for header in headers]
+    lines = [titles, *([printable(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = []
+        for header, cell, width in zip(headers, line, widths, strict=True):
+            gap = " " * (width - cell_len(cell))
+            cells.append(gap + cell if header.startswith(">") else cell + gap)
+        click.secho("  ".join(cells).rstrip(), bold=line is titles or None)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function to call with (done, total). Draws only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task(printable(title), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# Bots and commands started by tests find `python3` and `trekctl` of this environment first.
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+for name in "TREK_DB", "TREK_SERVER", "TREK_TOKEN", "TREK_CA":
+    os.environ.pop(name, None)
+
+
+@pytest.fixture
+def trekctl(tmp_path):
+    """Runs the real command in `tmp_path`, and checks its exit code."""
+
+    def run(*args, code=0, env=None, **popen):
+        done = subprocess.run(
+            ["trekctl", *map(str, args)],
+            capture_output=True,
+            text=True,
+            env={**os.environ, "XDG_CONFIG_HOME": str(tmp_path / "config"), **(env or {})},
+            **{"cwd": tmp_path, "timeout": 240, **popen},
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        assert code == 0 or "trekctl/main.py" not in done.stderr, done.stderr
+        return done
+
+    return run
