@@ -1,0 +1,1 @@
+"""Pure statistics over results. docs/ratings.md gives the methods."""

@@ -1,0 +1,102 @@
+"""Results from anywhere, as a CSV file with a row a seat."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from trek.errors import InputError
+from trek.rating.results import Bot, Results
+from trek.sheets import Row, read_sheet
+from trek.text import checked_name, keyword, quoted
+
+MAX_SEATS = 100
+MAX_RANK = 9999
+
+_RANK = re.compile(r"0*([1-9][0-9]{0,3})(?:[.,]0{0,2}|st|nd|rd|th)?", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class _Game:
+    line: int
+    deal: str
+    ranks: dict[Bot, int | None] = field(default_factory=dict)
+
+
+def read_results(path: Path, winner_only: bool = False) -> dict[str, Results]:
+    """The results of each game named in the `game` column, under "" where none is named.
+
+    A game's rows need not be together. A game with no ranks at all is unfinished and left out.
+    """
+    results: dict[str, Results] = {}
+    for (name, game_id), game in _read_games(path).items():
+        ranks = [rank for rank in game.ranks.values() if rank is not None]
+        if not ranks:
+            continue
+        where = f"{path}: line {game.line}, column"
+        if len(game.ranks) == 1:
+            raise InputError(
+                f"{where} game_id: game {quoted(game_id)} has only one row; "
+                "give each of its seats a row with the same game_id"
+            )
+        if len(ranks) < len(game.ranks):
+            unranked = next(bot for bot, rank in game.ranks.items() if rank is None)
+            raise InputError(
+                f"{where} rank: game {quoted(game_id)} has no rank for {quoted(unranked[0])}; "
+                "rank all of its seats or none"
+            )
+        if name not in results:
+            results[name] = Results(winner_only)
+        results[name].add(list(game.ranks), ranks, game.deal or None)
+    return results
+
+
+def _read_games(path: Path) -> dict[tuple[str, str], _Game]:
+    # The same few names come a million times; check each once and keep one copy.
+    @cache
+    def bot_named(name: str, version: str) -> Bot:
+        return checked_name(name), checked_name(version, "version") if version else None
+
+    @cache
+    def game_named(name: str) -> str:
+        return keyword(checked_name(name, "game")) if name else ""
+
+    games: dict[tuple[str, str], _Game] = {}
+    for row in read_sheet(path, ("game_id", "bot", "rank"), ("deal_id", "game", "version")):
+        if not (game_id := row["game_id"]):
+            raise row.error("game_id", "is empty; give every row its game's id")
+        try:
+            name, bot = game_named(row["game"]), bot_named(row["bot"], row["version"])
+        except InputError as error:
+            # Each message starts with the word for its column.
+            raise row.error(str(error).split()[0], str(error)) from None
+        if (game := games.get((name, game_id))) is None:
+            game = games[name, game_id] = _Game(row.line, row["deal_id"])
+        if row["deal_id"] != game.deal:
+            raise row.error(
+                "deal_id",
+                f"game {quoted(game_id)} has the deal {quoted(game.deal)} on line {game.line}; "
+                "give all of its rows the same one",
+            )
+        if bot in game.ranks:
+            raise row.error(
+                "bot",
+                f"{quoted(bot[0])} is in game {quoted(game_id)} twice; "
+                "remove the row, or give each game its own game_id",
+            )
+        if len(game.ranks) == MAX_SEATS:
+            raise row.error(
+                "game_id",
+                f"game {quoted(game_id)} has more than {MAX_SEATS} seats; "
+                "give each game its own game_id",
+            )
+        game.ranks[bot] = _rank(row)
+    return games
+
+
+def _rank(row: Row) -> int | None:
+    if not (text := row["rank"]):
+        return None
+    if found := _RANK.fullmatch(text):
+        return int(found[1])
+    raise row.error("rank", f"{quoted(text)} must be a whole number from 1 (best) to {MAX_RANK}")

@@ -1,0 +1,120 @@
+"""The outcomes of many games, held compactly, and what a game is worth to each seat."""
+
+from array import array
+from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+Bot = tuple[str, str | None]
+"""A name and a version. Versions are rated apart."""
+
+
+class Record(NamedTuple):
+    """One bot's totals. A win is a first place that was not shared."""
+
+    games: int
+    wins: int
+    points: float
+
+
+class Score(NamedTuple):
+    """How one bot did against another: 1 point for finishing ahead, a half for finishing level."""
+
+    points: float
+    games: int
+
+
+def points(ranks: Sequence[int], winner_only: bool = False) -> list[float]:
+    """Each seat's share of its pairs won, or with `winner_only` its share of first place."""
+    if winner_only:
+        best = min(ranks)
+        return [(rank == best) / ranks.count(best) for rank in ranks]
+    return [
+        (sum(rank < other for other in ranks) + (ranks.count(rank) - 1) / 2) / (len(ranks) - 1)
+        for rank in ranks
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _worth(ranks: tuple[int, ...], winner_only: bool) -> list[tuple[bool, float]]:
+    best = min(ranks)
+    wins = (rank == best and ranks.count(best) == 1 for rank in ranks)
+    return list(zip(wins, points(ranks, winner_only), strict=True))
+
+
+class Results:
+    """Games in the order played, at 12 bytes a game and 6 a seat.
+
+    A table counts as its pairs. With `winner_only`, a pair counts only if one of the two came
+    first, since nothing is then at stake between the others.
+    """
+
+    def __init__(self, winner_only: bool = False) -> None:
+        self.winner_only = winner_only
+        self.bots: list[Bot] = []
+        self.seat_bots = array("I")  # indexes into `bots`
+        self.seat_ranks = array("H")
+        self.game_starts = array("I", [0])  # each game's first seat, then the number of seats
+        self.game_deals = array("q")
+        self._indexes: dict[Bot, int] = {}
+
+    def __len__(self) -> int:
+        return len(self.game_deals)
+
+    def enter(self, bot: Bot) -> int:
+        """The bot's index in `bots`. Call it to have a bot listed even if it never plays."""
+        if bot not in self._indexes:
+            self._indexes[bot] = len(self.bots)
+            self.bots.append(bot)
+        return self._indexes[bot]
+
+    def add(self, bots: Sequence[Bot], ranks: Sequence[int], deal: Hashable = None) -> None:
+        """Record a game. Games of one `deal` shared their luck; with None a game stands alone."""
+        if len(bots) != len(ranks) or len(bots) < 2:
+            raise ValueError("a game needs two or more bots, and a rank for each")
+        self.seat_ranks.fromlist(list(ranks))
+        self.seat_bots.extend(map(self.enter, bots))
+        self.game_starts.append(len(self.seat_bots))
+        # Keeping only a 64-bit hash saves most of the memory; a clash merely joins two deals.
+        self.game_deals.append(hash((None, len(self)) if deal is None else (deal,)))
+
+    def records(self) -> dict[Bot, Record]:
+        size = len(self.bots)
+        games, wins, totals = [0] * size, [0] * size, [0.0] * size
+        for bots, ranks in self._games():
+            for bot, (won, worth) in zip(bots, _worth(ranks, self.winner_only), strict=True):
+                games[bot] += 1
+                wins[bot] += won
+                totals[bot] += worth
+        # Rounding hides the order in which thirds were summed.
+        return {
+            bot: Record(games[index], wins[index], round(totals[index], 4))
+            for index, bot in enumerate(self.bots)
+        }
+
+    def crosstable(self) -> dict[tuple[Bot, Bot], Score]:
+        """The first bot's score against the second, both ways round, for each pair that counted."""
+        totals: dict[tuple[int, int], tuple[float, int]] = {}
+        for game in self.pairs():
+            for first, second, score in game:
+                for pair, gain in ((first, second), score), ((second, first), 1 - score):
+                    total, games = totals.get(pair, (0.0, 0))
+                    totals[pair] = total + gain, games + 1
+        return {(self.bots[a], self.bots[b]): Score(*total) for (a, b), total in totals.items()}
+
+    def pairs(self) -> Iterator[list[tuple[int, int, float]]]:
+        """For each game, the pairs that count: two indexes into `bots` and the first's score."""
+        for bots, ranks in self._games():
+            best = min(ranks)
+            yield [
+                (bot, other, 0.5 if rank == other_rank else float(rank < other_rank))
+                for (bot, rank), (other, other_rank) in combinations(
+                    zip(bots, ranks, strict=True), 2
+                )
+                if bot != other and (not self.winner_only or best in (rank, other_rank))
+            ]
+
+    def _games(self) -> Iterator[tuple[Sequence[int], tuple[int, ...]]]:
+        for start, end in pairwise(self.game_starts):
+            yield self.seat_bots[start:end], tuple(self.seat_ranks[start:end])

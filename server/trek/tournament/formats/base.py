@@ -1,0 +1,142 @@
+"""What all formats share: rounds, seating, and standings with their tie-breaks."""
+
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from typing import NamedTuple, TypeVar
+
+from trek.games.chance import Chance, derive
+
+T = TypeVar("T")
+
+Table = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Round:
+    """Tables that can be played in any order, and the bots that sit the round out."""
+
+    tables: Sequence[Table]
+    byes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class PlayedRound:
+    """`points[t][i]` is what `round.tables[t][i]` earned in its `games[t][i]` games there.
+
+    A table that was cut short or never played has fewer games, or none.
+    """
+
+    round: Round
+    points: Sequence[Sequence[float]]
+    games: Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Standing:
+    bot: str
+    rank: int
+    points: float
+
+
+History = Sequence[PlayedRound]
+
+
+class Sitting(NamedTuple):
+    """What one bot did at one table."""
+
+    bot: str
+    points: float
+    games: int
+
+
+def seating(table: Sequence[T], deal_seed: bytes, rotation: int) -> list[T]:
+    """The bots by seat. The deal draws their order, and each rotation moves it round by one."""
+    order = Chance(derive(deal_seed, "seating")).shuffled(table)
+    first = rotation % len(order)
+    return order[first:] + order[:first]
+
+
+def played_tables(history: History) -> Iterator[list[Sitting]]:
+    """Each table at which games were played."""
+    for played in history:
+        for columns in zip(played.round.tables, played.points, played.games, strict=True):
+            sittings = [Sitting(*seat) for seat in zip(*columns, strict=True) if seat[2]]
+            if sittings:
+                yield sittings
+
+
+def level(value: float) -> float:
+    """Rounded so that sums of thirds which ought to tie do."""
+    return round(value, 9)
+
+
+class Tally:
+    """Each bot's points, and its `shares`: points a game, for the bots that have played."""
+
+    def __init__(self, history: History) -> None:
+        self.points: defaultdict[str, float] = defaultdict(float)
+        games: Counter[str] = Counter()
+        for table in played_tables(history):
+            for sitting in table:
+                self.points[sitting.bot] += sitting.points
+                games[sitting.bot] += sitting.games
+        self.shares = {bot: level(self.points[bot] / games[bot]) for bot in games}
+
+
+class Format(ABC):
+    """Holds no results: the same history and withdrawals always give the same answers."""
+
+    def __init__(self, bots: Sequence[str], seats: int, seed: bytes) -> None:
+        self.bots = tuple(bots)
+        self.seats = seats
+        self._seed = seed
+
+    @abstractmethod
+    def table_count(self) -> int:
+        """How many tables the whole tournament has if nobody withdraws."""
+
+    @abstractmethod
+    def next_round(self, history: History, withdrawn: Collection[str] = ()) -> Round | None:
+        """The round that follows the finished ones, or None when the tournament is over."""
+
+    def standings(self, history: History, withdrawn: Collection[str] = ()) -> list[Standing]:
+        """Every bot, best first, with no rank shared. The withdrawn come last."""
+        tally = Tally(history)
+        merits = self._merits(history, withdrawn, tally)
+        ties = _tie_breaks(
+            history, {bot: (bot in withdrawn, merits[bot]) for bot in self.bots}, tally
+        )
+        order = sorted(
+            self.bots,
+            key=lambda bot: (bot not in withdrawn, merits[bot], ties[bot], self._lot(bot)),
+            reverse=True,
+        )
+        return [Standing(bot, rank, level(tally.points[bot])) for rank, bot in enumerate(order, 1)]
+
+    def _merits(
+        self, history: History, withdrawn: Collection[str], tally: Tally
+    ) -> Mapping[str, tuple[float, ...]]:
+        """What the format ranks by before the common tie-breaks; more is better."""
+        return {bot: (tally.shares.get(bot, -1),) for bot in self.bots}
+
+    def _lot(self, bot: str) -> bytes:
+        return derive(self._seed, f"lot/{bot}")
+
+
+def _tie_breaks(
+    history: History, tied_by: Mapping[str, object], tally: Tally
+) -> dict[str, tuple[float, float]]:
+    """Each bot's lead over those it is tied with, then its Sonneborn-Berger score a game."""
+    lead = dict.fromkeys(tied_by, 0.0)
+    weighted = dict.fromkeys(tied_by, 0.0)
+    games = dict.fromkeys(tied_by, 0)
+    for table in played_tables(history):
+        for own, other in permutations(table, 2):
+            if tied_by[own.bot] == tied_by[other.bot]:
+                lead[own.bot] += own.points - other.points
+            weighted[own.bot] += own.points * tally.shares[other.bot]
+            games[own.bot] += own.games
+    return {bot: (level(lead[bot]), level(weighted[bot] / max(games[bot], 1))) for bot in tied_by}

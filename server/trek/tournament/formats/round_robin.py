@@ -1,0 +1,132 @@
+"""The formats whose whole schedule is known at the start, and is one round."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from math import comb
+from typing import overload
+
+from trek.errors import InputError
+from trek.games.chance import Chance, derive
+from trek.tournament.formats.base import Format, History, Round, Table
+from trek.tournament.formats.even import even_tables
+
+MAX_CHOSEN_TABLES = 100_000
+
+
+class RoundRobin(Format):
+    """Every set of bots that fills a table plays, or `max_tables` of them chosen evenly."""
+
+    def __init__(
+        self, bots: Sequence[str], seats: int, seed: bytes, max_tables: int | None
+    ) -> None:
+        super().__init__(bots, seats, seed)
+        _check_max_tables(max_tables, comb(len(bots), seats), -(-(len(bots) - 1) // (seats - 1)))
+        self._max_tables = max_tables
+
+    def table_count(self) -> int:
+        return _count(len(self.bots), self.seats, self._max_tables)
+
+    def next_round(self, history: History, withdrawn: Collection[str] = ()) -> Round | None:
+        bots = [bot for bot in self.bots if bot not in withdrawn]
+        if history or len(bots) < self.seats:
+            return None
+        return Round(_tables(bots, self.seats, self._max_tables, self._seed))
+
+
+class Gauntlet(Format):
+    """Each challenger plays the same tables, filled from the rest. Challengers never meet."""
+
+    def __init__(
+        self, bots: Sequence[str], seats: int, seed: bytes, max_tables: int | None, challengers: int
+    ) -> None:
+        super().__init__(bots, seats, seed)
+        most = len(bots) - seats + 1
+        if not 1 <= challengers <= most:
+            raise InputError(
+                f"challengers must be from 1 to {most}, not {challengers}, "
+                f"so that the other bots can fill a table of {seats} seats"
+            )
+        self._challengers, self._field = self.bots[:challengers], self.bots[challengers:]
+        _check_max_tables(
+            max_tables,
+            challengers * comb(len(self._field), seats - 1),
+            challengers * -(-len(self._field) // (seats - 1)),
+        )
+        self._max_each = max_tables and max_tables // challengers
+
+    def table_count(self) -> int:
+        return len(self._challengers) * _count(len(self._field), self.seats - 1, self._max_each)
+
+    def next_round(self, history: History, withdrawn: Collection[str] = ()) -> Round | None:
+        challengers = [bot for bot in self._challengers if bot not in withdrawn]
+        field = [bot for bot in self._field if bot not in withdrawn]
+        if history or not challengers or len(field) < self.seats - 1:
+            return None
+        rests = _tables(field, self.seats - 1, self._max_each, self._seed)
+
+        def table(index: int) -> Table:
+            rest, challenger = divmod(index, len(challengers))
+            return challengers[challenger], *rests[rest]
+
+        return Round(_Computed(len(challengers) * len(rests), table))
+
+
+class _Computed(Sequence[Table]):
+    """Tables worked out when asked for, so that millions take no memory."""
+
+    def __init__(self, count: int, table: Callable[[int], Table]) -> None:
+        self._indexes = range(count)
+        self._table = table
+
+    def __len__(self) -> int:
+        return len(self._indexes)
+
+    @overload
+    def __getitem__(self, index: int) -> Table: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Table]: ...
+
+    def __getitem__(self, index: int | slice) -> Table | Sequence[Table]:
+        if isinstance(index, slice):
+            return [self._table(each) for each in self._indexes[index]]
+        return self._table(self._indexes[index])
+
+
+def _check_max_tables(max_tables: int | None, full: int, least: int) -> None:
+    if max_tables is None or max_tables >= full:
+        return
+    if max_tables < least:
+        raise InputError(
+            f"max_tables = {max_tables} is too few to compare all the bots; it takes {least:,}"
+        )
+    if max_tables > MAX_CHOSEN_TABLES:
+        raise InputError(f"max_tables is over the limit of {MAX_CHOSEN_TABLES:,}; lower it")
+
+
+def _count(bots: int, seats: int, most: int | None) -> int:
+    return comb(bots, seats) if most is None else min(most, comb(bots, seats))
+
+
+def _tables(bots: Sequence[str], seats: int, most: int | None, seed: bytes) -> Sequence[Table]:
+    count = _count(len(bots), seats, most)
+    if count == comb(len(bots), seats):
+        return _Computed(count, lambda index: _combination(bots, seats, index))
+    chosen = even_tables(len(bots), seats, count, Chance(derive(seed, "schedule")))
+    return [tuple(bots[bot] for bot in table) for table in chosen]
+
+
+def _combination(bots: Sequence[str], seats: int, index: int) -> Table:
+    """The table with this index in the order of `itertools.combinations`."""
+    rest = comb(len(bots), seats) - 1 - index
+    table = []
+    for left in range(seats, 0, -1):
+        after = bisect_right(range(len(bots)), rest, key=partial(_choose, left)) - 1
+        table.append(bots[-1 - after])
+        rest -= comb(after, left)
+    return tuple(table)
+
+
+def _choose(seats: int, bots: int) -> int:
+    return comb(bots, seats)
