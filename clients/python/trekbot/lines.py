@@ -1,0 +1,69 @@
+"""Plays by JSON lines on stdin and stdout, for a bot that was started without a server to call."""
+
+import json
+import sys
+from time import monotonic
+from typing import Any, TypeVar
+
+from google.protobuf.json_format import ParseDict
+from google.protobuf.message import Message
+
+from trek.errors import InputError
+from trek.v1.play_pb2 import GameEnd, GameStart, Turn
+from trekbot.bot import Bot
+
+M = TypeVar("M", bound=Message)
+
+
+class NoHost(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "a bot needs a host: run it with `trekctl play BOT builtin:greedy`, "
+            "or set TREK_SERVER and TREK_TOKEN"
+        )
+
+
+def play_lines(bot: Bot) -> None:
+    """Returns when the host closes stdin."""
+    if sys.stdin.isatty() or not (hello := sys.stdin.buffer.readline()):
+        raise NoHost
+    _reply({"id": json.loads(hello)["id"]})
+    game_id = kind = ""
+    for text in sys.stdin.buffer:
+        received, line = monotonic(), json.loads(text)
+        answer = {"id": line.get("id")}
+        match line["type"]:
+            case "start":
+                if game_id:  # broken off without an end
+                    bot.end(game_id, None)
+                game_id, kind = line["game_id"], line["game"].replace("-", "_")
+                bot.start(_parse(line, GameStart(), options={kind: line["options"]}))
+            case "turn":
+                turn = _parse(line, Turn(), view={kind: line["view"]})
+                answer["action"] = bot.turn(turn, received)
+            case "end":
+                result = {key: line.get(key) for key in ("ranks", "scores", "faults")}
+                result["ending"] = _enum("ENDING", line.get("ending"))
+                end = _parse(line, GameEnd(), result=result, head=None)
+                end.head = bytes.fromhex(line["head"])
+                bot.end(game_id, end)
+                game_id = ""
+        if "id" in line:
+            _reply(answer)
+
+
+def _reply(answer: dict[str, Any]) -> None:
+    # The first newline ends whatever the bot printed without one.
+    print("\n" + json.dumps(answer), flush=True)
+
+
+def _parse(line: dict[str, Any], message: M, **changes: object) -> M:
+    for event in line.get("events", ()):
+        for kind, key in ("fault", "kind"), ("forfeit", "cause"):
+            if kind in event:
+                event[kind][key] = _enum("FAULT_KIND", event[kind][key])
+    return ParseDict(line | changes, message, ignore_unknown_fields=True)
+
+
+def _enum(prefix: str, short_name: str | None) -> str | None:
+    return short_name and f"{prefix}_{short_name.upper()}"

@@ -1,0 +1,132 @@
+"""Plays over gRPC, reconnecting as needed. The bot's code always runs on the calling thread.
+
+With one game at a time that thread also reads the stream, which is quickest. With several, a second
+thread reads, so that reveals go out while the bot thinks about another game.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from threading import Event, Lock, Thread
+
+import grpc
+
+from trek.v1.play_pb2 import GameEnd, GameStart, PlayRequest, Turn
+from trek.v1.play_pb2_grpc import PlayServiceStub
+from trekbot.bot import Bot, warn
+from trekbot.channel import Backoff, bearer, open_channel
+from trekbot.session import Session
+
+# The longest that a finished answer waits for the rest of its batch, in seconds.
+_LINGER = 0.02
+
+_Task = Callable[[], None]
+
+
+class Stream:
+    def __init__(self, bot: Bot, max_games: int, server: str, token: str, ca: str | None) -> None:
+        self._bot = bot
+        self._several = max_games > 1
+        self._open = partial(open_channel, server, ca)
+        self._metadata = bearer(token)
+        self._backoff = Backoff(server, warn)
+        self._session = Session(self, max_games, warn)
+        self._lock = Lock()  # guards the session
+        self._tasks: list[_Task] = []  # for the bot, from the batch being read
+        self._batches: SimpleQueue[list[_Task] | Exception | None] = SimpleQueue()
+        self._bell: SimpleQueue[bool] = SimpleQueue()  # to the writer: send, or False for stop
+        self._channel: grpc.Channel | None = None
+        self._stopped = Event()
+
+    def play(self) -> None:
+        """Returns when the host says goodbye. Raises HostError, or what the bot raises."""
+        try:
+            if not self._several:
+                self._read(self._think)
+                return
+            Thread(target=self._read_aside, name="trekbot-reader", daemon=True).start()
+            while (batch := self._batches.get()) is not None:
+                if isinstance(batch, Exception):
+                    raise batch
+                self._think(batch)
+        finally:
+            self._stopped.set()
+            if self._channel:
+                self._channel.close()
+
+    def start(self, start: GameStart) -> None:
+        self._tasks.append(partial(self._bot.start, start))
+
+    def turn(self, turn: Turn) -> None:
+        self._tasks.append(partial(self._answer, turn, time.monotonic()))
+
+    def end(self, game_id: str, end: GameEnd | None) -> None:
+        self._tasks.append(partial(self._bot.end, game_id, end))
+
+    def _answer(self, turn: Turn, received: float) -> None:
+        action = self._bot.turn(turn, received)
+        with self._lock:
+            self._session.answer(turn.game_id, turn.step, action)
+
+    def _think(self, tasks: list[_Task]) -> None:
+        for task in tasks:
+            task()
+        self._bell.put(True)
+
+    def _read_aside(self) -> None:
+        try:
+            self._read(self._batches.put)
+            self._batches.put(None)
+        except Exception as error:
+            self._batches.put(error)
+
+    def _read(self, hand_over: Callable[[list[_Task]], None]) -> None:
+        while not self._stopped.is_set():
+            with self._open() as self._channel:
+                failure = self._read_stream(self._channel, hand_over)
+            if failure is None or self._stopped.is_set():
+                return
+            self._stopped.wait(self._backoff.failed(*failure))
+
+    def _read_stream(
+        self, channel: grpc.Channel, hand_over: Callable[[list[_Task]], None]
+    ) -> tuple[grpc.StatusCode, str | None] | None:
+        """Returns how the stream broke, or None after a goodbye."""
+        bell = self._bell = SimpleQueue()
+        with self._lock:
+            hello = self._session.hello()
+        responses = PlayServiceStub(channel).Play(self._write(hello, bell), metadata=self._metadata)
+        try:
+            while True:
+                # Only the read is guarded: an RpcError from the bot's own code is the bot's.
+                try:
+                    response = next(responses)
+                except (grpc.RpcError, StopIteration):
+                    return responses.code(), responses.details()
+                self._backoff.connected()
+                with self._lock:
+                    self._session.receive(response)
+                if self._tasks:
+                    tasks, self._tasks = self._tasks, []
+                    hand_over(tasks)
+                else:
+                    bell.put(True)
+                if self._session.goodbye is not None:
+                    return None
+        finally:
+            bell.put(False)
+
+    def _write(self, hello: PlayRequest, bell: SimpleQueue[bool]) -> Iterator[PlayRequest]:
+        """Runs on a thread of gRPC's."""
+        yield hello
+        while True:
+            with suppress(Empty):
+                if not bell.get(timeout=_LINGER if self._several else None):
+                    return
+            with self._lock:
+                # A writer left over from a broken stream must not take the new one's answers.
+                request = self._session.take() if bell is self._bell else None
+            if request is not None:
+                yield request

@@ -1,0 +1,146 @@
+"""What a bot is told. It is unpacked on demand, so that a bot pays only for what it reads."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from random import Random
+from time import monotonic
+from typing import Any
+
+from trek.games.plain import unwrapped
+from trek.v1 import play_pb2
+from trek.v1.echo_tango_pb2 import EchoTangoOptions, EchoTangoView
+from trek.v1.game_pb2 import Event, Result
+from trek.v1.tricky_trek_pb2 import TrickyTrekOptions, TrickyTrekView
+from trekbot.model import Model, Position
+
+
+class Sitting:
+    """What lasts from a game's start to its end."""
+
+    def __init__(self, start: play_pb2.GameStart) -> None:
+        self.start = start
+        self.memory: dict[Any, Any] = {}
+        self.unread: list[Sequence[Event]] = []
+        self._history: list[Event] = []
+
+    @cached_property
+    def random(self) -> Random:
+        return Random(self.start.bot_seed)
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(self.start, self.random)
+
+    def history(self) -> Sequence[Event]:
+        for events in self.unread:
+            self._history.extend(events)
+        self.unread.clear()
+        return self._history
+
+
+class Start:
+    """A seat in a game. `Turn` and `End` have all of this too."""
+
+    def __init__(self, sitting: Sitting) -> None:
+        self._sitting = sitting
+
+    @property
+    def game_id(self) -> str:
+        return self._sitting.start.game_id
+
+    @property
+    def game(self) -> str:
+        """`tricky-trek` or `echo-tango`."""
+        return self._sitting.start.game
+
+    @property
+    def seat(self) -> int:
+        """Yours, from 0."""
+        return self._sitting.start.seat
+
+    @property
+    def players(self) -> list[str]:
+        """Names, by seat."""
+        return self._sitting.start.players[:]
+
+    @property
+    def options(self) -> TrickyTrekOptions | EchoTangoOptions:
+        options: TrickyTrekOptions | EchoTangoOptions = unwrapped(self._sitting.start.options)
+        return options
+
+    @property
+    def random(self) -> Random:
+        """Seeded for this seat and game, so that the same run gives the same moves."""
+        return self._sitting.random
+
+    @property
+    def memory(self) -> dict[Any, Any]:
+        """Yours to fill. It starts empty in each game."""
+        return self._sitting.memory
+
+    @property
+    def history(self) -> Sequence[Event]:
+        """Every public event so far."""
+        return self._sitting.history()
+
+
+class Turn(Start):
+    """A decision to make. Answer with one of `legal`."""
+
+    def __init__(self, sitting: Sitting, turn: play_pb2.Turn, received: float) -> None:
+        self._sitting = sitting
+        self._turn = turn
+        self._received = received
+        # The first is what would be played for you after a fault.
+        self.legal: list[str] = turn.legal[:]
+
+    @property
+    def step(self) -> int:
+        return self._turn.step
+
+    @property
+    def view(self) -> TrickyTrekView | EchoTangoView:
+        view: TrickyTrekView | EchoTangoView = unwrapped(self._turn.view)
+        return view
+
+    @property
+    def events(self) -> Sequence[Event]:
+        """What happened in public since your last turn."""
+        return self._turn.events
+
+    @property
+    def time_left_ms(self) -> float:
+        """What is left of this move's time, counting down. Below zero, the bank is paying."""
+        return self._turn.time_ms - (monotonic() - self._received) * 1000
+
+    @property
+    def bank_ms(self) -> int:
+        """What was left of the game's bank when the turn began."""
+        return self._turn.bank_ms
+
+    def position(self) -> Position:
+        """The game as it stands, to search from. Each call shuffles the unseen cards anew."""
+        return self._sitting.model.position(self.history)
+
+
+class End(Start):
+    """A game that is over."""
+
+    def __init__(self, sitting: Sitting, end: play_pb2.GameEnd) -> None:
+        self._sitting = sitting
+        self._end = end
+
+    @property
+    def result(self) -> Result:
+        """`ranks`, `scores` and `faults` by seat, and the `ending`."""
+        return self._end.result
+
+    @property
+    def events(self) -> Sequence[Event]:
+        """What happened in public since your last turn."""
+        return self._end.events
+
+    @property
+    def receipt(self) -> str:
+        """The final hash of the game's log, for `trekctl verify ID --head RECEIPT`."""
+        return self._end.head.hex()
