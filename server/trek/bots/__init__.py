@@ -1,0 +1,1 @@
+"""The house bots. They see only what any bot is sent."""

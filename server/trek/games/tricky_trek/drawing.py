@@ -1,0 +1,52 @@
+"""Tricky Trek in plain text."""
+
+from collections.abc import Iterable, Sequence
+
+from trek.games.drawing import aligned_labels, label, place, wrapped
+from trek.games.tricky_trek.state import ANIMALS, LION, State, front_first, prey_ahead
+from trek.v1.game_pb2 import ENDING_GOAL, Event
+from trek.v1.tricky_trek_pb2 import Move
+
+
+def describe(state: State, event: Event, names: Sequence[str]) -> list[str]:
+    """`state` is the position after the event."""
+    match event.WhichOneof("kind"):
+        case "deal":
+            key = ", ".join(f"{energy} {name}" for energy, name in ANIMALS.items())
+            return [f"Prey are shown by energy: {key}.", "Lions are shown as [seat]."]
+        case "picks":
+            return [
+                f"{label(pick.seat, names)} picks {_animals(pick.animals, '+')}"
+                f" ({sum(pick.animals)})."
+                for pick in event.picks.picks
+            ]
+        case "move":
+            return wrapped(f"{label(event.move.seat, names)} {_move(state, event.move)}.")
+    return []
+
+
+def draw(state: State, names: Sequence[str], shown: Sequence[int]) -> list[str]:
+    row = " ".join(f"[{piece - LION}]" if piece >= LION else str(piece) for piece in state.row)
+    lines = wrapped(f"rear {row} front")
+    labels = aligned_labels(names)
+    for rank, seat in enumerate(front_first(state.row), 1):
+        line = f"{place(rank)} {labels[seat]}  {prey_ahead(state.row, seat):2} prey ahead"
+        if seat in shown:
+            line += f"  holds {_animals(state.stomachs[seat], ' ')}"
+        lines.append(line)
+    return lines
+
+
+def _move(state: State, move: Move) -> str:
+    meal = f"eats a {ANIMALS[move.ate]}"
+    if state.ending == ENDING_GOAL:
+        return f"reaches the front, {meal} and wins"
+    if move.backward:
+        kept = list(state.stomachs[move.seat])
+        kept.remove(move.ate)
+        return f"keeps its {ANIMALS[kept[0]]}, goes back {kept[0]} and {meal}"
+    return f"leaps {sum(move.spent)} and {meal}"
+
+
+def _animals(animals: Iterable[int], between: str) -> str:
+    return between.join(ANIMALS[animal] for animal in animals)
