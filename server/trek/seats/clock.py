@@ -30,10 +30,7 @@ class FairClock:
 
     def start(self) -> float:
         """`now`, for the moment at which someone goes on the clock."""
-        now = self._time()
-        self._counted += min(now - self._last_beat, _LONGEST_GAP)
-        self._last_beat = now
-        return self._counted
+        return self.now() if self._beating else self._count()
 
     def set(self, alarm: Alarm, when: float) -> None:
         """Calls `alarm` once, soon after `when`. Setting it again moves it."""
@@ -60,9 +57,15 @@ class FairClock:
             self.cancel(expire)
         return future.done()
 
+    def _count(self) -> float:
+        now = self._time()
+        self._counted += min(now - self._last_beat, _LONGEST_GAP)
+        self._last_beat = now
+        return self._counted
+
     def _beat(self) -> None:
         # A beat's grace lets an answer that is already in a pipe be read before its alarm rings.
-        due = self.start() - _LONGEST_GAP
+        due = self._count() - _LONGEST_GAP
         if self._earliest <= due:
             loop = asyncio.get_running_loop()
             for alarm in [alarm for alarm, when in self._alarms.items() if when <= due]:

@@ -1,0 +1,59 @@
+"""Hash chains: each link's hash covers the one before it and its own bytes as stored."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import TypeVar
+
+from google.protobuf.message import DecodeError, Message
+
+from trek.errors import TrekError
+
+FORMAT = 1
+GENESIS = bytes(32)
+
+# An event's bytes and its hash.
+Link = tuple[bytes, bytes]
+
+M = TypeVar("M", bound=Message)
+
+
+class BadLog(TrekError):
+    """A log failed a check. `seq` is its first bad event."""
+
+    def __init__(self, seq: int, problem: str) -> None:
+        super().__init__(seq, problem)
+        self.seq = seq
+        self.problem = problem
+        self.subject = ""
+
+    def about(self, subject: str) -> "BadLog":
+        """Names the log in the message: "game k3f9x2m7qd4e", or a file."""
+        self.subject = subject
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.subject}{', ' if self.subject else ''}event {self.seq}: {self.problem}"
+
+
+def link(previous: bytes, event: Message) -> Link:
+    data = event.SerializeToString()
+    return data, sha256(previous + data).digest()
+
+
+def head(links: Sequence[Link]) -> bytes:
+    return links[-1][1] if links else GENESIS
+
+
+def unchain(links: Sequence[Link], kind: type[M]) -> list[M]:
+    """The events of a sound chain."""
+    events = []
+    previous = GENESIS
+    for seq, (data, stored) in enumerate(links):
+        previous = sha256(previous + data).digest()
+        if previous != stored:
+            raise BadLog(seq, "its hash is wrong, so an event was changed, dropped, added or moved")
+        try:
+            events.append(kind.FromString(data))
+        except DecodeError:
+            raise BadLog(seq, "its bytes are not an event") from None
+    return events

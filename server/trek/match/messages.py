@@ -1,0 +1,44 @@
+"""Everything that a seat is told of a game is built here, so that secrets have one way out."""
+
+from trek.match.referee import Referee
+from trek.match.setup import bot_seed
+from trek.v1.play_pb2 import GameEnd, GameStart, Turn
+
+
+def game_start(referee: Referee, seat: int) -> GameStart:
+    started = referee.started
+    return GameStart(
+        game_id=started.game_id,
+        game=started.game,
+        seat=seat,
+        players=[player.name for player in started.players],
+        options=started.options,
+        bot_seed=bot_seed(referee.dice_seed, seat),
+        clock=started.clock,
+        rules_version=started.rules_version,
+    )
+
+
+def turn(referee: Referee, seat: int, first_event: int) -> Turn:
+    return Turn(
+        game_id=referee.game_id,
+        seat=seat,
+        step=referee.step,
+        sealed=referee.sealed,
+        time_ms=referee.move_us // 1000,
+        bank_ms=referee.tallies[seat].bank_us // 1000,
+        legal=referee.legal[seat],
+        view=referee.rules.view(referee.state, seat),
+        events=referee.events[first_event:],
+        first_event=first_event,
+    )
+
+
+def game_end(referee: Referee, first_event: int, head: bytes) -> GameEnd:
+    return GameEnd(
+        game_id=referee.game_id,
+        result=referee.result,
+        events=referee.events[first_event:],
+        first_event=first_event,
+        head=head,
+    )

@@ -1,0 +1,187 @@
+"""Turns what the seats did into log events. It has no I/O and no clock, so a replay reuses it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from trek.games.chance import Chance
+from trek.games.commitment import SALT_BYTES, digest
+from trek.games.game import ranks_by
+from trek.games.registry import find_game
+from trek.match.chain import FORMAT
+from trek.match.setup import dice_commitment
+from trek.v1.game_pb2 import (
+    ENDING_FORFEITS,
+    FAULT_KIND_ABSENT,
+    FAULT_KIND_CRASH,
+    FAULT_KIND_FALSE_REVEAL,
+    FAULT_KIND_ILLEGAL_ACTION,
+    FAULT_KIND_MISSING_REVEAL,
+    FAULT_KIND_TIMEOUT,
+    FAULT_KIND_UNSPECIFIED,
+    Event,
+    Fault,
+    FaultKind,
+    Forfeit,
+    Result,
+)
+from trek.v1.log_pb2 import LogEvent, Started
+
+# The faults that forfeit a seat at once.
+LEAVING = (FAULT_KIND_CRASH, FAULT_KIND_ABSENT)
+# The step of a fault that came before the first.
+BEFORE_PLAY = -1
+
+# What an asked seat did: its action or None, its salt, and the microseconds that it took.
+Reply = tuple[str | None, bytes, int]
+
+
+@dataclass(slots=True)
+class Tally:
+    """One seat's account so far."""
+
+    bank_us: int
+    decisions: int = 0
+    answers: int = 0
+    think_us: int = 0
+    longest_us: int = 0
+    faults: list[tuple[int, FaultKind.ValueType]] = field(default_factory=list)
+
+
+class Referee:
+    """Until there is a `result`: `seal` if the step is `sealed`, then `resolve`. Then `end`."""
+
+    def __init__(self, setup: Started, dice_seed: bytes) -> None:
+        """Fills in `started` from `setup`: the format, the dice commitment, the opening events."""
+        seats = len(setup.players)
+        game = find_game(setup.game)
+        self.started = started = Started()
+        started.CopyFrom(setup)
+        started.format = FORMAT
+        started.game = game.name
+        started.rules_version = setup.rules_version or game.version
+        started.dice_commitment = dice_commitment(setup.game_id, dice_seed)
+
+        self.game_id = setup.game_id
+        self.dice_seed = dice_seed
+        self.rules = game.rules(setup.options, seats, started.rules_version)
+        self.tallies = [Tally(setup.clock.bank_ms * 1000) for _ in range(seats)]
+        # Seat -> the step at which it forfeited.
+        self.forfeited: dict[int, int] = {}
+        # Every public event so far.
+        self.events: list[Event] = []
+        self.result: Result | None = None
+        self.move_us = setup.clock.move_ms * 1000
+        self._dice = Chance(dice_seed)
+
+        self.step = BEFORE_PLAY
+        for absent in setup.absent:
+            self._fault(absent.seat, absent.kind)
+        self.state, opening = self.rules.start(Chance(setup.deal_seed), self._dice)
+        self.events += opening
+        del started.events[:]
+        started.events.extend(self.events)
+        self._next_step()
+
+    def seal(self, digests: Mapping[int, bytes]) -> LogEvent:
+        """Closes a sealed step to commitments."""
+        self.commitments = {seat: digests[seat] for seat in self.asked if seat in digests}
+        logged = LogEvent()
+        sealed = logged.sealed
+        sealed.step = self.step
+        for seat, commitment in self.commitments.items():
+            sealed.commitments.add(seat=seat, digest=commitment)
+        return logged
+
+    def resolve(
+        self, replies: Mapping[int, Reply], left: Mapping[int, FaultKind.ValueType]
+    ) -> LogEvent:
+        """Judges the asked seats' replies and plays the step. Seats that have `left` forfeit."""
+        logged = LogEvent()
+        resolved = logged.resolved
+        resolved.step = self.step
+        first_event = len(self.events)
+        actions = {seat: legal[0] for seat, legal in self.legal.items()}
+        seats = sorted({*self.asked, *left} - self.forfeited.keys()) if left else self.asked
+        for seat in seats:
+            if seat in left:
+                action, salt, think_us, fault = None, b"", 0, left[seat]
+            else:
+                action, salt, think_us = replies.get(seat) or (None, b"", 0)
+                fault = self._judge(seat, action, salt)
+                self._charge(self.tallies[seat], think_us)
+            if action is None or fault == FAULT_KIND_TIMEOUT:
+                resolved.answers.add(seat=seat, think_us=think_us, fault=fault)
+            else:
+                salt = salt if self.sealed else b""
+                resolved.answers.add(
+                    seat=seat, action=action, salt=salt, think_us=think_us, fault=fault
+                )
+            if fault or action is None:
+                self._fault(seat, fault)
+            else:
+                actions[seat] = action
+                self.tallies[seat].decisions += 1
+        self.state, outcome = self.rules.apply(self.state, actions, self._dice)
+        self.events += outcome
+        resolved.events.extend(self.events[first_event:])
+        self._next_step()
+        return logged
+
+    def end(self) -> LogEvent:
+        logged = LogEvent()
+        logged.ended.result.CopyFrom(self.result or Result())
+        logged.ended.dice_seed = self.dice_seed
+        return logged
+
+    def _judge(self, seat: int, action: str | None, salt: bytes) -> FaultKind.ValueType:
+        if self.sealed:
+            if not self.commitments or seat not in self.commitments:
+                return FAULT_KIND_TIMEOUT
+            if action is None:
+                return FAULT_KIND_MISSING_REVEAL
+            opened = digest(self.game_id, self.step, seat, action, salt)
+            if len(salt) != SALT_BYTES or opened != self.commitments[seat]:
+                return FAULT_KIND_FALSE_REVEAL
+        elif action is None:
+            return FAULT_KIND_TIMEOUT
+        return FAULT_KIND_UNSPECIFIED if action in self.legal[seat] else FAULT_KIND_ILLEGAL_ACTION
+
+    def _charge(self, tally: Tally, think_us: int) -> None:
+        tally.answers += 1
+        tally.think_us += think_us
+        if think_us > tally.longest_us:
+            tally.longest_us = think_us
+        if think_us > self.move_us:
+            tally.bank_us = max(0, tally.bank_us - (think_us - self.move_us))
+
+    def _fault(self, seat: int, kind: FaultKind.ValueType) -> None:
+        faults = self.tallies[seat].faults
+        faults.append((self.step, kind))
+        self.events.append(Event(fault=Fault(seat=seat, kind=kind)))
+        if kind in LEAVING or len(faults) >= self.started.clock.max_faults:
+            self.forfeited[seat] = self.step
+            self.events.append(Event(forfeit=Forfeit(seat=seat, cause=kind)))
+
+    def _next_step(self) -> None:
+        self.step += 1
+        self.legal: Mapping[int, Sequence[str]] = self.rules.legal(self.state)
+        if not self.legal or len(self.tallies) - len(self.forfeited) <= 1:
+            self.legal = {}
+            self.result = self._result()
+        self.asked: list[int] = [seat for seat in self.legal if seat not in self.forfeited]
+        self.sealed: bool = len(self.asked) > 1
+        # Set once a sealed step is closed to commitments.
+        self.commitments: dict[int, bytes] | None = None
+
+    def _result(self) -> Result:
+        standing = self.rules.standing(self.state)
+        merits = [
+            (0, self.forfeited[seat]) if seat in self.forfeited else (1, -rank)
+            for seat, rank in enumerate(standing.ranks)
+        ]
+        return Result(
+            ranks=ranks_by(merits),
+            scores=standing.scores,
+            faults=[len(tally.faults) for tally in self.tallies],
+            ending=standing.ending or ENDING_FORFEITS,
+        )

@@ -1,0 +1,159 @@
+"""The Play stream on grpc.aio: one reader, one writer and a bounded queue a stream."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+import grpc
+
+from trek.seats.stream import StreamBot
+from trek.v1 import play_pb2_grpc
+from trek.v1.play_pb2 import HostMessage, PlayRequest, PlayResponse
+
+MAX_MESSAGE_BYTES = 1 << 20
+# Messages waiting for a bot that does not read. Past this its stream is dropped.
+MAX_BACKLOG = 4096
+# What a stream may send before it is slowed down: so many messages a second beyond one for each
+# that it was sent. An honest bot only answers, and so is never held back.
+UNASKED_PER_SECOND = 200
+_MAX_CREDIT = 2000
+_BATCH_MESSAGES = 256
+_BATCH_BYTES = 1 << 20
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+logger = logging.getLogger("trek")
+
+
+def new_server() -> grpc.aio.Server:
+    return grpc.aio.server(
+        options=[
+            ("grpc.so_reuseport", 0),
+            ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+            # These four notice a frozen peer, and let idle bots ping.
+            ("grpc.keepalive_time_ms", 20_000),
+            ("grpc.http2.ping_timeout_ms", 20_000),
+            ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
+            ("grpc.keepalive_permit_without_calls", 1),
+        ]
+    )
+
+
+def bearer_token(context: Context) -> str:
+    for key, value in context.invocation_metadata() or ():
+        if key == "authorization" and isinstance(value, str):
+            return value.removeprefix("Bearer ").strip()
+    return ""
+
+
+class PlayServicer(play_pb2_grpc.PlayServiceServicer):
+    def __init__(self, bot_for_token: Callable[[str], StreamBot | None]) -> None:
+        self._bot_for_token = bot_for_token
+        self._lines: dict[StreamBot, _GrpcLine] = {}
+
+    def add_to(self, server: grpc.aio.Server) -> None:
+        play_pb2_grpc.add_PlayServiceServicer_to_server(self, server)
+
+    def hang_up(self) -> None:
+        """Ends every stream with no goodbye, so that the bots come back."""
+        for line in self._lines.values():
+            line.hang_up()
+
+    async def Play(  # type: ignore[override]
+        self, request_iterator: AsyncIterator[PlayRequest], context: Context
+    ) -> None:
+        bot = self._bot_for_token(bearer_token(context))
+        if bot is None:
+            await context.abort(grpc.StatusCode.UNAUTHENTICATED, "unknown or revoked token")
+            return
+        if older := self._lines.get(bot):
+            bot.say_goodbye("a newer connection with the same token has taken over")
+            older.hang_up()
+        line = self._lines[bot] = _GrpcLine()
+        reader = asyncio.create_task(line.read(context, bot))
+        writer = asyncio.create_task(line.write(context))
+        try:
+            await line.ended.wait()
+            # A goodbye should get out, but a peer that does not read is not waited for.
+            await asyncio.wait([writer], timeout=1)
+        finally:
+            bot.detach(line)
+            if self._lines.get(bot) is line:
+                del self._lines[bot]
+            reader.cancel()
+            writer.cancel()
+        if line.overflowed:
+            await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "you are not reading")
+
+
+class _GrpcLine:
+    def __init__(self) -> None:
+        self.ended = asyncio.Event()
+        self.overflowed = False
+        self._backlog: list[HostMessage] = []
+        self._wake = asyncio.Event()
+        self._credit = float(_MAX_CREDIT)
+
+    def send(self, message: HostMessage) -> None:
+        if len(self._backlog) >= MAX_BACKLOG:
+            self.overflowed = True
+            self.hang_up()
+        elif not self.ended.is_set():
+            self._backlog.append(message)
+            self._wake.set()
+            if not message.HasField("refusal"):
+                self._credit += 1
+
+    def hang_up(self) -> None:
+        self.ended.set()
+        self._wake.set()
+
+    async def write(self, context: Context) -> None:
+        try:
+            while self._backlog or not self.ended.is_set():
+                if self._backlog:
+                    await context.write(self._next_batch())
+                else:
+                    self._wake.clear()
+                    await self._wake.wait()
+        except Exception:
+            pass  # grpc.aio has several errors for a peer that is gone
+        finally:
+            self.ended.set()
+
+    def _next_batch(self) -> PlayResponse:
+        count = _BATCH_MESSAGES
+        while True:
+            batch = PlayResponse(messages=self._backlog[:count])
+            if count == 1 or batch.ByteSize() <= _BATCH_BYTES:
+                del self._backlog[:count]
+                return batch
+            count //= 2
+
+    async def read(self, context: Context, bot: StreamBot) -> None:
+        time = asyncio.get_running_loop().time
+        last = time()
+        try:
+            while not self.ended.is_set():
+                try:
+                    request = await context.read()
+                except Exception:
+                    return  # a dropped stream, or bytes that are no PlayRequest
+                if request is grpc.aio.EOF:
+                    return
+                now = time()
+                self._credit = min(self._credit + (now - last) * UNASKED_PER_SECOND, _MAX_CREDIT)
+                last = now
+                for message in request.messages or [None]:
+                    self._credit -= 1
+                    if self._credit < 0:
+                        await asyncio.sleep(0.1)
+                        self._credit += 0.1 * UNASKED_PER_SECOND
+                        last = time()
+                    if message is not None and not self.ended.is_set():
+                        bot.receive(self, message)
+        except Exception:
+            logger.exception("the stream of %r failed", bot.player.name)
+        finally:
+            self.hang_up()

@@ -1,0 +1,178 @@
+"""A bot at the far end of a Play stream. It outlives its streams, and knows nothing of gRPC."""
+
+import asyncio
+from collections import OrderedDict
+from typing import Protocol
+
+from trek.seats.seat import PROTOCOL, Bot, Desk, Refused, Seat
+from trek.v1.game_pb2 import Player
+from trek.v1.play_pb2 import (
+    REFUSAL_KIND_MALFORMED,
+    REFUSAL_KIND_UNKNOWN_GAME,
+    BotMessage,
+    Commitments,
+    GameEnd,
+    GameStart,
+    Goodbye,
+    Hello,
+    HostMessage,
+    Refusal,
+    Reveals,
+    Turn,
+    Welcome,
+)
+
+MAX_GAMES = 256
+_MAX_ID_LENGTH = 64
+
+
+class Line(Protocol):
+    """One open stream, from the host's side. Neither method blocks."""
+
+    def send(self, message: HostMessage) -> None: ...
+
+    def hang_up(self) -> None:
+        """Ends the stream once what was sent has gone out."""
+
+
+class StreamBot(Bot):
+    """Subclasses say what `ready` waits for: a child process, or an entrant to turn up."""
+
+    def __init__(self, player: Player, max_games: int = MAX_GAMES) -> None:
+        super().__init__(player)
+        # Set while a stream is open and past its hello.
+        self.connected = asyncio.Event()
+        # The games that it sits in.
+        self.seats: dict[str, StreamSeat] = {}
+        self._max_games = max_games
+        self._line: Line | None = None
+        self._last_desk: Desk | None = None
+        # Recent ends, for a bot whose stream dropped as they went out.
+        self._ends: OrderedDict[str, GameEnd] = OrderedDict()
+
+    def sit(self, start: GameStart, desk: Desk) -> Seat:
+        seat = self.seats[start.game_id] = StreamSeat(self, start, desk)
+        self._last_desk = desk
+        self.send(HostMessage(start=start))
+        return seat
+
+    def send(self, message: HostMessage) -> None:
+        """With no stream open the message is dropped: a reconnect repeats what still matters."""
+        if self._line is not None:
+            self._line.send(message)
+
+    def output(self, text: str) -> None:
+        """Its process's output goes to the game that it is answering, or last answered."""
+        if self._last_desk is not None:
+            self._last_desk.output(text)
+
+    def crashed(self, reason: str) -> None:
+        for seat in list(self.seats.values()):
+            seat.desk.crashed(reason)
+
+    def say_goodbye(self, reason: str) -> None:
+        if line := self._line:
+            line.send(HostMessage(goodbye=Goodbye(reason=reason)))
+            line.hang_up()
+            self.detach(line)
+
+    # Hooks for subclasses.
+
+    def before_answer(self) -> None:
+        """Called before an answer is handed in, so that output can be filed under its step."""
+
+    def missed_end(self, game_id: str) -> GameEnd | None:
+        return self._ends.get(game_id)
+
+    def expects(self, game_id: str) -> bool:
+        """Whether the bot has a seat in a running game, though the table may not be set yet."""
+        return game_id in self.seats
+
+    # What a stream calls.
+
+    def attach(self, line: Line, hello: Hello) -> None:
+        self.say_goodbye("a newer connection with the same token has taken over")
+        self._line = line
+        self.capacity = min(max(hello.max_games, 1), self._max_games)
+        over = [game_id for game_id in hello.game_ids[:MAX_GAMES] if not self.expects(game_id)]
+        ends = {game_id: self.missed_end(game_id) for game_id in over}
+        welcome = Welcome(
+            name=self.player.name,
+            max_games=self.capacity,
+            unknown_game_ids=[game_id for game_id, end in ends.items() if end is None],
+        )
+        line.send(HostMessage(welcome=welcome))
+        for end in ends.values():
+            if end is not None:
+                line.send(HostMessage(end=end))
+        for seat in self.seats.values():
+            line.send(HostMessage(start=seat.start))
+            seat.desk.repeat()
+        self.connected.set()
+
+    def detach(self, line: Line) -> None:
+        if line is self._line:
+            self._line = None
+            self.connected.clear()
+
+    def receive(self, line: Line, message: BotMessage) -> None:
+        """Takes one message from a stream. A wrong one is refused inside the stream."""
+        kind = message.WhichOneof("kind")
+        if kind == "hello" and message.hello.protocol == PROTOCOL:
+            if line is not self._line:
+                self.attach(line, message.hello)
+            return
+        if kind is None or kind == "hello" or line is not self._line:
+            reason = f"begin with a hello for protocol {PROTOCOL}, then act, commit or reveal"
+            line.send(HostMessage(refusal=Refusal(kind=REFUSAL_KIND_MALFORMED, reason=reason)))
+            return
+        answer = getattr(message, kind)
+        try:
+            seat = self.seats.get(answer.game_id)
+            if seat is None:
+                raise Refused(REFUSAL_KIND_UNKNOWN_GAME, "you have no seat in such a running game")
+            self._last_desk = seat.desk
+            if kind == "reveal":
+                seat.desk.reveal(answer.step, answer.action, answer.salt)
+                return
+            self.before_answer()
+            if kind == "commit":
+                seat.desk.commit(answer.step, answer.digest)
+            else:
+                seat.desk.act(answer.step, answer.action)
+        except Refused as refused:
+            refusal = Refusal(
+                game_id=answer.game_id[:_MAX_ID_LENGTH],
+                step=answer.step,
+                kind=refused.kind,
+                reason=str(refused),
+            )
+            line.send(HostMessage(refusal=refusal))
+
+    def leave(self, game_id: str, end: GameEnd | None) -> None:
+        if self.seats.pop(game_id).desk is self._last_desk:
+            self._last_desk = None
+        if end is not None:
+            self._ends[game_id] = end
+            if len(self._ends) > 2 * self.capacity:
+                self._ends.popitem(last=False)
+            self.send(HostMessage(end=end))
+
+
+class StreamSeat(Seat):
+    def __init__(self, bot: StreamBot, start: GameStart, desk: Desk) -> None:
+        self.start = start
+        self.desk = desk
+        self._bot = bot
+
+    def turn(self, turn: Turn) -> None:
+        self._bot.send(HostMessage(turn=turn))
+
+    def commitments(self, commitments: Commitments) -> None:
+        self._bot.send(HostMessage(commitments=commitments))
+
+    def reveals(self, reveals: Reveals) -> None:
+        self._bot.send(HostMessage(reveals=reveals))
+
+    def end(self, end: GameEnd | None) -> None:
+        self._bot.leave(self.start.game_id, end)
