@@ -50,16 +50,17 @@ def read_sheet(
         if _plain(column) in titles:
             places[column] = titles.index(_plain(column))
 
+    width = max(at for at, title in enumerate(header, 1) if title)
     for line, cells in _records(path, text, above + 1, delimiter):
         # The header comes again where files were joined end to end.
-        if not any(cells) or (cells == header and len(header) > 1):
+        if not any(cells) or (cells == header and width > 1):
             continue
-        if any(cells[len(header) :]):
+        if any(cells[width:]):
             raise InputError(
-                f"{path}: line {line}: more cells than the header's {len(header)}; "
+                f"{path}: line {line}: more cells than the header's {width}; "
                 f"put double quotes round any cell that holds {quoted(delimiter)}"
             )
-        cells += [""] * (len(header) - len(cells))
+        cells += [""] * (width - len(cells))
         yield Row(path, line, {column: _unguarded(cells[at]) for column, at in places.items()})
 
 
@@ -100,7 +101,7 @@ def _find_header(
         for delimiter in _DELIMITERS:
             start = line[: csv.field_size_limit()]
             cells = next(csv.reader([start], delimiter=delimiter, skipinitialspace=True))
-            titles = set(map(_plain, cells))
+            titles = set(map(_plain, set(cells)))
             missing = [column for column in required if _plain(column) not in titles]
             if not missing:
                 known = sum(_plain(column) in titles for column in optional)

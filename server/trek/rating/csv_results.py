@@ -13,7 +13,8 @@ from trek.text import checked_name, keyword, quoted
 MAX_SEATS = 100
 MAX_RANK = 9999
 
-_RANK = re.compile(r"0*([1-9][0-9]{0,3})(?:[.,]0{0,2}|st|nd|rd|th)?", re.IGNORECASE)
+# As people and spreadsheets write a whole number. "1.000" may be a thousand, so it is refused.
+_RANK = re.compile(r"0*([1-9][0-9]{0,3})(?:[.,]0{0,2}|([.,]0+)?e\+00|st|nd|rd|th)?", re.IGNORECASE)
 
 
 @dataclass(slots=True)

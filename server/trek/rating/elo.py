@@ -128,8 +128,7 @@ def _fitted_group(
         variance = games[place, :size] @ (chance * (1 - chance))
         effects[place] = likelihood.design_effect(surprise, pairs, float(variance))
         deals.append(len(pairs))
-    games[:size, :size] /= np.maximum.outer(effects, effects)
-    below, above = likelihood.reaches(strengths, games, size)
+    below, above = likelihood.reaches(strengths, games, effects)
 
     for place, strength in enumerate(strengths[:size] - strengths[:size].mean()):
         elo, low, high = (

@@ -47,31 +47,35 @@ def design_effect(surprise: Floats, pairs: Floats, variance: float) -> float:
     deals = len(pairs)
     worst = float(pairs @ pairs / pairs.sum())  # all the pairs of a deal go the same way
     seen = min(worst, float(surprise @ surprise) / max(variance, 1e-12) * deals / max(deals - 1, 1))
-    # With hardly any upsets there is no telling whether they come by the pair or by the deal.
+    # With hardly any upsets there is no telling whether they come by the pair or by the deal,
+    # and the likelihood's usual cut-off is too near: the exact one for no upsets is twice as far.
     doubt = float(np.exp(-2 * variance / worst))
-    return max(1.0, (doubt * worst + (1 - doubt) * seen) * _student_ratio(deals - 1) ** 2)
+    return max(1.0, (doubt * 2 * worst + (1 - doubt) * seen) * _student_ratio(deals - 1) ** 2)
 
 
-def reaches(strengths: Floats, games: Floats, bots: int) -> tuple[Floats, Floats]:
+def reaches(strengths: Floats, games: Floats, effects: Floats) -> tuple[Floats, Floats]:
     """How far below and above its fit each bot's 95% interval goes, measured from the bots' mean.
 
-    `games` are effective games, and the first `bots` rows are real. A bot's own strength is
+    Each real bot has a design effect, which discounts its `games`. A bot's own strength is
     profiled along the likelihood, which is lopsided when its score is. What the others' strengths
     add is taken from the curvature, so the cost is one matrix inverse rather than a fit a bot.
     """
     expected = chances(strengths)
+    bots = len(effects)
     information = games * expected * expected.T
+    information[:bots, :bots] /= np.add.outer(effects, effects) / 2
     covariance = np.linalg.inv(_curvature(information))[:bots, :bots]
     variance = covariance.diagonal() - 2 * covariance.mean(axis=1) + covariance.mean()
     kept = 1 - 1 / bots  # a bot that moves takes the mean with it
     from_others = np.maximum(0, variance - kept**2 / information[:bots].sum(axis=1))
 
     bot, opponent = np.nonzero(games[:bots])
-    count, chance = games[bot, opponent], expected[bot, opponent]
+    count = games[bot, opponent] / np.where(opponent < bots, effects[bot], 1)
+    chance = expected[bot, opponent]
 
     def reach(direction: int) -> Floats:
         near, far = np.zeros(bots), np.full(bots, MAX_REACH / kept)
-        for _ in range(30):
+        for _ in range(20):
             middle = (near + far) / 2
             shift = direction * middle
             loss = count * (np.log1p(chance * np.expm1(shift)[bot]) - chance * shift[bot])
@@ -90,6 +94,7 @@ def _curvature(information: Floats) -> Floats:
 
 
 def _student_ratio(freedom: int) -> float:
-    """Student's 97.5% point over the normal one, by its series, which needs 3 degrees or more."""
-    freedom = max(freedom, 3)
+    """Student's 97.5% point over the normal one."""
+    # The series needs 3 degrees. Stopping at 60 leaves 2% in hand, since scores come in steps.
+    freedom = min(max(freedom, 3), 60)
     return 1 + 1.2104 / freedom + 1.4401 / freedom**2 + 1.3035 / freedom**3

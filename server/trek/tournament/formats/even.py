@@ -11,6 +11,7 @@ Seats = tuple[int, ...]
 
 _CANDIDATES = 24  # bots considered for each seat of the first draft
 _SWAPS = 150_000  # bounds the time spent improving it
+_SWAPS_A_TABLE = 200
 
 
 class Meetings:
@@ -42,18 +43,25 @@ def even_tables(bots: int, seats: int, count: int, chance: Chance) -> list[Seats
         # What is left of an even schedule when an even part is taken out is even too.
         left_out = set(even_tables(bots, seats, full - count, chance))
         return [table for table in combinations(range(bots), seats) if table not in left_out]
-    meetings = Meetings(bots)
-    tables = _draft(seats, count, meetings, chance)
     share, extra = divmod(count * comb(seats, 2), comb(bots, 2))
-    improve(tables, meetings, chance, goal=comb(bots, 2) * share**2 + extra * (2 * share + 1))
+    goal = comb(bots, 2) * share**2 + extra * (2 * share + 1)
+    # A small schedule soon stops improving, and gains more from a fresh start.
+    starts = max(1, _SWAPS // (_SWAPS_A_TABLE * max(count, 1)))
+    attempts = []
+    for _ in range(starts):
+        meetings = Meetings(bots)
+        tables = _draft(seats, count, meetings, chance)
+        improve(tables, meetings, chance, goal, _SWAPS // starts)
+        attempts.append((count - len(set(tables)), meetings.cost, tables))
+        if attempts[-1][:2] == (0, goal):
+            break
+    tables = min(attempts)[2]
     if count * (seats - 1) >= bots - 1:
         _join(tables, bots, chance)
     return tables
 
 
-def improve(
-    tables: list[Seats], meetings: Meetings, chance: Chance, goal: int, tries: int = _SWAPS
-) -> None:
+def improve(tables: list[Seats], meetings: Meetings, chance: Chance, goal: int, tries: int) -> None:
     """Swaps bots between tables, never for the worse, until the cost is down to `goal`.
 
     A table that comes twice is worse than any unevenness. `meetings` must count the tables.

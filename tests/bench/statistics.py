@@ -1,0 +1,87 @@
+"""Measures the figures in docs/ratings.md: python -m tests.bench.statistics [PART...]"""
+
+import argparse
+import time
+
+import numpy as np
+
+from tests.rating.simulation import coverage, duels, one_above
+from trek.rating.elo import rate
+from trek.rating.results import Results
+
+WIN_RATES = (0.5, 0.8, 0.97)
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*titles):
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def intervals(rng, runs):
+    header("seats", "deals", "rotations", *(f"wins {share:.0%}" for share in WIN_RATES))
+    for seats in 2, 5:
+        for deals in 10, 40, 200:
+            for tied, label in (0, "independent"), (1, "all alike"):
+                shares = (
+                    coverage(rng, one_above(win_rate, seats), seats, deals, tied, runs)
+                    for win_rate in WIN_RATES
+                )
+                row(seats, deals, label, *(f"{share:.1%}" for share in shares))
+
+
+def errors(rng, runs):
+    header("seats", "elo0, elo1", "level deals", "false H1", "false H0", "mean deals")
+    for seats, elo0, elo1, level in (
+        (2, 0, 30, 0),
+        (2, -50, 50, 0),
+        (2, 0, 200, 0),
+        (2, 0, 10, 0.9),
+        (4, 0, 60, 0),
+    ):
+        false_h1, under_h0 = duels(rng, elo0, elo1, elo0, runs, seats, level)
+        true_h1, under_h1 = duels(rng, elo0, elo1, elo1, runs, seats, level)
+        row(
+            seats,
+            f"{elo0}, {elo1}",
+            f"{level:.0%}" if level else "by chance",
+            f"{false_h1:.1%}",
+            f"{1 - true_h1:.1%}",
+            round((under_h0 + under_h1) / 2),
+        )
+
+
+def speed(rng, _runs):
+    games, bots = 1_000_000, [(f"bot {number}", None) for number in range(200)]
+    strengths = rng.normal(size=len(bots))
+    first = rng.integers(len(bots), size=games // 2).repeat(2)
+    second = (first + rng.integers(1, len(bots), size=games // 2).repeat(2)) % len(bots)
+    won = rng.logistic(size=games) < strengths[first] - strengths[second]
+    outcomes = list(zip(first.tolist(), second.tolist(), won.tolist(), strict=True))
+    start = time.perf_counter()
+    results = Results()
+    for number, (bot, other, bot_won) in enumerate(outcomes):
+        results.add((bots[bot], bots[other]), (1, 2) if bot_won else (2, 1), number // 2)
+    rate(results)
+    seconds = time.perf_counter() - start
+    print(f"\n{games:,} games among {len(bots)} bots added and rated in {seconds:.1f} s")
+
+
+def main():
+    parts = {part.__name__: part for part in (intervals, errors, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}")
+    parser.add_argument("--runs", type=int, default=1000, help="simulations a figure")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"unknown part {min(unknown)!r}")
+    for name in arguments.parts or parts:
+        parts[name](np.random.default_rng(1), arguments.runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""Games between bots of known strength, for checking intervals and error rates."""
+
+from itertools import combinations
+
+import numpy as np
+
+from trek.rating.elo import rate
+from trek.rating.results import Results, points
+from trek.rating.scale import CENTRE, ELO_PER_LOGIT, lead_for
+from trek.rating.sprt import Sprt
+
+
+def play(rng, elos, deals, tied):
+    """Ranks by deal, rotation and bot. In a share `tied` of deals all rotations end alike.
+
+    Gumbel noise makes each pair of a table follow the Elo curve exactly.
+    """
+    seats = len(elos)
+    noise = rng.gumbel(size=(deals, seats, seats))
+    noise = np.where(rng.random((deals, 1, 1)) < tied, noise[:, :1], noise)
+    form = np.asarray(elos) / ELO_PER_LOGIT + noise
+    return ((-form).argsort().argsort() + 1).tolist()
+
+
+def coverage(rng, elos, seats, deals, tied, runs, winner_only=False):
+    """How often the first bot's interval holds its true rating, in a round robin."""
+    truth = CENTRE + elos[0] - sum(elos) / len(elos)
+    hits = 0
+    for _ in range(runs):
+        results = Results(winner_only)
+        for table in combinations(range(len(elos)), seats):
+            bots = [(str(bot), None) for bot in table]
+            for deal, games in enumerate(play(rng, [elos[bot] for bot in table], deals, tied)):
+                for ranks in games:
+                    results.add(bots, ranks, (table, deal))
+        first = next(rating for rating in rate(results) if rating.bot[0] == "0")
+        hits += first.low <= truth <= first.high
+    return hits / runs
+
+
+def one_above(win_rate, bots):
+    return [lead_for(win_rate)] + [0] * (bots - 1)
+
+
+def deal_scores(rng, lead, seats, level):
+    """NEW's score in each deal, without end. A share `level` of deals is level whoever plays."""
+    while True:
+        if seats == 2:
+            scores = 2 - np.array(play(rng, [lead, 0], 64, 0))[:, :, 0].mean(axis=1)
+        else:
+            new, old = (
+                np.array(
+                    [
+                        np.mean([points(ranks)[0] for ranks in games])
+                        for games in play(rng, [elo] + [0] * (seats - 1), 64, 0)
+                    ]
+                )
+                for elo in (lead / 2, -lead / 2)
+            )
+            scores = 0.5 + (new - old) / 2
+        # The other deals make up for the level ones, so that the mean is the same.
+        if level:
+            mean = 1 / (1 + 10 ** (-lead / 400))
+            wins = rng.random(64) < 0.5 + (mean - 0.5) / (1 - level)
+            scores = np.where(rng.random(64) < level, 0.5, wins)
+        yield from scores.tolist()
+
+
+def duels(rng, elo0, elo1, lead, runs, seats=2, level=0.0):
+    """The share of duels that end in H1, and their mean length in deals."""
+    scores = deal_scores(rng, lead, seats, level)
+    accepted = deals = 0
+    for _ in range(runs):
+        test = Sprt(elo0, elo1, against_field=seats > 2)
+        while not test.verdict:
+            test.add(next(scores))
+        accepted += test.verdict == "H1"
+        deals += test.deals
+    return accepted / runs, deals / runs
