@@ -181,6 +181,8 @@ class Session:
         game = self._games.get(game_id)
         if game is None or (step := game.steps.get(number)) is None or step.commitments is None:
             return
+        if left_out := step.commitments.keys() - {answer.seat for answer in message.answers}:
+            raise HostCheated(f"{_place(message)}: the host left out seat {min(left_out)}'s reveal")
         for answer in message.answers:
             seat = answer.seat
             opened = digest(game_id, number, seat, answer.action, answer.salt)
