@@ -1,0 +1,86 @@
+"""A house bot in a seat."""
+
+import asyncio
+import queue
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+
+from trek.bots.house import house_player
+from trek.seats.seat import Bot, Desk, Seat
+from trek.seats.spec import BotSpec
+from trek.v1.play_pb2 import GameEnd, GameStart, Turn
+
+
+class HouseBot(Bot):
+    """With `inline` it answers before `turn` returns; otherwise it thinks off the event loop."""
+
+    capacity = 1_000_000
+    timed = False
+
+    def __init__(self, spec: BotSpec, inline: bool = False) -> None:
+        super().__init__(spec.player)
+        self._name = spec.argv[0]
+        self._seat = _InlineSeat if inline else _ThreadSeat
+
+    def sit(self, start: GameStart, desk: Desk) -> Seat:
+        return self._seat(house_player(self._name, start).choose, desk)
+
+
+class _InlineSeat(Seat):
+    def __init__(self, choose: Callable[[Turn], str], desk: Desk) -> None:
+        self._choose, self._desk = choose, desk
+        self._over = False
+
+    def turn(self, turn: Turn) -> None:
+        try:
+            action = self._choose(turn)
+        except Exception as error:
+            self._desk.crashed(f"the house bot failed: {error!r}")
+        else:
+            self._desk.choose(turn.step, action)
+
+    def end(self, end: GameEnd | None) -> None:
+        self._over = True
+
+
+class _ThreadSeat(_InlineSeat):
+    def turn(self, turn: Turn) -> None:
+        loop = asyncio.get_running_loop()
+
+        def think() -> None:
+            with suppress(RuntimeError):  # the loop has closed meanwhile
+                loop.call_soon_threadsafe(self._answer, turn.step, self._thought(turn))
+
+        _thinker().put(think)
+
+    def _thought(self, turn: Turn) -> str | Exception:
+        try:
+            return "" if self._over else self._choose(turn)
+        except Exception as error:
+            return error
+
+    def _answer(self, step: int, thought: str | Exception) -> None:
+        if self._over:
+            return
+        if isinstance(thought, str):
+            self._desk.choose(step, thought)
+        else:
+            self._desk.crashed(f"the house bot failed: {thought!r}")
+
+
+@cache
+def _thinker() -> queue.SimpleQueue[Callable[[], None]]:
+    """One thread for all house bots, since more would only take the interpreter from the loop.
+
+    Unlike an executor's, it does not hold up the exit with whatever is still queued.
+    """
+    jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+
+    def work() -> None:
+        while True:
+            jobs.get()()
+
+    threading.Thread(target=work, name="house-bots", daemon=True).start()
+    return jobs

@@ -1,0 +1,23 @@
+"""Turns a bot's spec into a bot on this machine."""
+
+from trek.errors import InputError
+from trek.seats.seat import Bot
+from trek.seats.spec import BotSpec
+from trek.v1.game_pb2 import Clock
+
+
+def open_bot(spec: BotSpec, clock: Clock, *, sandbox: bool = False, inline: bool = False) -> Bot:
+    """Nothing is built, and nothing starts before `ready`. `inline` is for house bots."""
+    if spec.kind == "house":
+        from trek.seats.house import HouseBot
+
+        return HouseBot(spec, inline)
+    if spec.kind == "stdio":
+        from trek.seats.stdio import StdioBot
+
+        return StdioBot(spec, clock, sandbox)
+    if spec.kind == "grpc":
+        from trek.seats.grpc_child import GrpcChildBot
+
+        return GrpcChildBot(spec, clock, sandbox)
+    raise InputError("`human` can take a seat only in `trekctl play`; name a bot here")

@@ -1,0 +1,129 @@
+"""What JSON-lines and gRPC bots share: a process that is started, greeted and started again."""
+
+import asyncio
+import errno
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from trek.errors import TrekError
+from trek.seats.child import Child
+from trek.seats.clock import fair_clock
+from trek.seats.launch import Launch, Tail, host_environment, why_unrunnable
+from trek.seats.ledger import new_marker
+from trek.seats.lines import LineReader
+from trek.seats.seat import BrokenBot, Desk
+from trek.seats.spec import BotSpec
+from trek.text import quoted
+
+# How long a bot that still owes an answer when its game ends may take to show that it is not hung.
+CATCH_UP_SECONDS = 0.25
+_TAIL_LINES = 15
+_HOST_IS_FULL = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
+
+
+class Program:
+    """A bot's command. Its output and its death go to the desks at which it sits."""
+
+    def __init__(self, spec: BotSpec, startup_ms: int, sandbox: bool) -> None:
+        self._spec, self._startup_ms, self._sandbox = spec, startup_ms, sandbox
+        self._marker = new_marker(spec.folder, "run") if spec.folder and not sandbox else None
+        self._desks: list[Desk] = []
+        self._hello: asyncio.Future[None] | None = None
+        self._reader: LineReader | None = None
+        self._greeted = False
+        self._has_sat = False
+        self._ending = "was not started"
+        self.child: Child | None = None
+        self.tail = Tail(_TAIL_LINES)
+
+    @property
+    def running(self) -> bool:
+        return self._greeted and self.child is not None and self.child.running
+
+    def start(
+        self,
+        reader: LineReader | None,
+        env: Mapping[str, str] | None = None,
+        socket: Path | None = None,
+    ) -> None:
+        """Follow it with `await_hello`. `socket` is one that the sandbox must let through."""
+        spec = self._spec
+        self.tail = Tail(_TAIL_LINES)
+        self._greeted = self._has_sat = False
+        self._reader = reader
+        if problem := why_unrunnable(spec.argv[0], spec.cwd):
+            raise BrokenBot(f"bot {quoted(spec.name)} cannot start: {problem}")
+        if self._sandbox:
+            from trek.seats import sandbox
+
+            launch = sandbox.for_bot(spec, env or {}, socket)
+        else:
+            environment = {**host_environment(), **(env or {})}
+            launch = Launch(spec.argv, spec.cwd, environment, marker=self._marker)
+        self._hello = asyncio.get_running_loop().create_future()
+        try:
+            self.child = Child(launch, reader.feed if reader else None, self.output, self._ended)
+        except OSError as error:
+            blame = TrekError if error.errno in _HOST_IS_FULL else BrokenBot
+            raise blame(f"bot {quoted(spec.name)} cannot start: {error.strerror}") from None
+
+    def greeted(self) -> None:
+        if self._hello and not self._hello.done():
+            self._greeted = True
+            self._hello.set_result(None)
+
+    async def await_hello(self, hint: Callable[[], str]) -> None:
+        """Raises BrokenBot unless `greeted` is called in time. `hint` is for a silent bot."""
+        assert self._hello and self.child
+        child = self.child
+        in_time = await fair_clock().wait(self._hello, self._startup_ms / 1000)
+        if self._greeted:
+            return
+        self._hello.cancel()
+        await self.stop()
+        name = f"bot {quoted(self._spec.name)} ({quoted(self._spec.text, 200)})"
+        if not in_time:
+            waited = f"did not answer hello within {self._startup_ms:,} ms"
+            raise BrokenBot(f"{name} {waited}. {hint()}\n{self.tail}")
+        ending = self._ending if child.ending in (None, "was stopped") else child.ending
+        raise BrokenBot(f"{name} {ending} before it answered hello.\n{self.tail}")
+
+    def sit(self, desk: Desk) -> None:
+        self._desks.append(desk)
+        if not self._has_sat and self.tail.text:
+            desk.output(self.tail.text)
+        self._has_sat = True
+        if not self.running:
+            asyncio.get_running_loop().call_soon(self._report_crash, desk)
+
+    def leave(self, desk: Desk) -> None:
+        if self.child:
+            self.child.read_stderr()
+        if desk in self._desks:
+            self._desks.remove(desk)
+
+    def output(self, text: str) -> None:
+        self.tail.add(text)
+        for desk in self._desks:
+            desk.output(text)
+
+    async def stop(self) -> None:
+        if self.child:
+            await self.child.stop()
+        self._last_words()
+
+    def _last_words(self) -> None:
+        if self._reader:
+            self._reader.flush()
+
+    def _ended(self, ending: str) -> None:
+        self._ending = ending
+        self._last_words()
+        if self._hello and not self._hello.done():
+            self._hello.set_result(None)
+        for desk in list(self._desks):
+            self._report_crash(desk)
+
+    def _report_crash(self, desk: Desk) -> None:
+        if desk in self._desks:
+            desk.crashed(f"its process {self._ending}")
