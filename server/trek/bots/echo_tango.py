@@ -1,4 +1,4 @@
-"""Echo-Tango's one decision: fight on, or retreat."""
+"""Echo-Tango's one-move heuristic."""
 
 from trek.games.echo_tango.state import FIGHT, POPULATION_POINTS, RETREAT, points
 from trek.v1.play_pb2 import GameStart, Turn
@@ -17,6 +17,3 @@ class GreedyShip:
         cost = planet.population
         pays = points(0, planet.seeds, planet.livestock) > POPULATION_POINTS * cost
         return FIGHT if pays and ship.population > cost else RETREAT
-
-
-SearchingShip = GreedyShip

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from random import Random
 from typing import Protocol
 
-from trek.bots.echo_tango import GreedyShip, SearchingShip
+from trek.bots.echo_tango import GreedyShip
+from trek.bots.echo_tango_search import SearchingShip
 from trek.bots.tricky_trek import GreedyLion
+from trek.bots.tricky_trek_search import SearchingLion
 from trek.errors import InputError, suggest
 from trek.text import quoted
 from trek.v1.play_pb2 import GameStart, Turn
@@ -29,7 +31,7 @@ class RandomPlayer:
 
 _PLAYERS: dict[str, dict[str, Callable[[GameStart], HousePlayer]]] = {
     "greedy": {"tricky-trek": GreedyLion, "echo-tango": GreedyShip},
-    "search": {"tricky-trek": GreedyLion, "echo-tango": SearchingShip},
+    "search": {"tricky-trek": SearchingLion, "echo-tango": SearchingShip},
 }
 
 HOUSE_BOTS = ("random", *_PLAYERS)
