@@ -16,10 +16,12 @@ class Meetings:
 
     def __init__(self, results: Results) -> None:
         self.size = len(results.bots)
-        self._bots = np.asarray(results.seat_bots)
+        # Searched once a bot, so the narrower the faster.
+        self._bots = np.asarray(results.seat_bots).astype(np.min_scalar_type(self.size))
         self._ranks = np.asarray(results.seat_ranks)
         self._starts = np.asarray(results.game_starts)
         self._deals = np.asarray(results.game_deals)
+        self._games = np.arange(len(results), dtype=np.uint32).repeat(np.diff(self._starts))
         self._best = None
         if results.winner_only and len(results):
             self._best = np.minimum.reduceat(self._ranks, self._starts[:-1])
@@ -36,8 +38,7 @@ class Meetings:
     def surprises(self, bot: int, expected: Floats) -> tuple[Floats, Floats]:
         """For each of a bot's deals, its points less those expected, and how many pairs it had."""
         seats, games = self._places(bot)
-        deals = self._deals[games]
-        deals = np.searchsorted(distinct := np.unique(deals), deals)
+        distinct, deals = np.unique(self._deals[games], return_inverse=True)
         surprise, pairs = np.zeros(len(distinct)), np.zeros(len(distinct))
         for counted, opponents, won in self._pairs(seats, games):
             np.add.at(surprise, deals[counted], won - expected[opponents])
@@ -46,11 +47,11 @@ class Meetings:
 
     def _places(self, bot: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
         seats = np.flatnonzero(self._bots == bot).astype(np.uint32)
-        return seats, (np.searchsorted(self._starts, seats, "right") - 1).astype(np.uint32)
+        return seats, self._games[seats]
 
     def _pairs(
         self, seats: NDArray[np.uint32], games: NDArray[np.uint32]
-    ) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.uint32], Floats]]:
+    ) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.unsignedinteger], Floats]]:
         """For each step round the table: the seats whose pair counts, the opponent, the score."""
         starts = self._starts[games]
         sizes = self._starts[games + 1] - starts
