@@ -29,21 +29,25 @@ def play_lines(bot: Bot) -> None:
         raise NoHost
     _reply({"id": json.loads(hello)["id"]})
     game_id = kind = ""
+    faults: list[int] = []
     for text in sys.stdin.buffer:
         received, line = monotonic(), json.loads(text)
         answer = {"id": line.get("id")}
+        for event in line.get("events", ()):
+            if "fault" in event:
+                faults[event["fault"]["seat"]] += 1
         match line["type"]:
             case "start":
                 if game_id:  # broken off without an end
                     bot.end(game_id, None)
                 game_id, kind = line["game_id"], line["game"].replace("-", "_")
+                faults = [0] * len(line["players"])
                 bot.start(_parse(line, GameStart(), options={kind: line["options"]}))
             case "turn":
                 turn = _parse(line, Turn(), view={kind: line["view"]})
                 answer["action"] = bot.turn(turn, received)
             case "end":
-                result = {key: line.get(key) for key in ("ranks", "scores", "faults")}
-                result["ending"] = _enum("ENDING", line.get("ending"))
+                result = {key: line[key] for key in ("ranks", "scores")} | {"faults": faults}
                 end = _parse(line, GameEnd(), result=result, head=None)
                 end.head = bytes.fromhex(line["head"])
                 bot.end(game_id, end)
@@ -61,9 +65,5 @@ def _parse(line: dict[str, Any], message: M, **changes: object) -> M:
     for event in line.get("events", ()):
         for kind, key in ("fault", "kind"), ("forfeit", "cause"):
             if kind in event:
-                event[kind][key] = _enum("FAULT_KIND", event[kind][key])
+                event[kind][key] = f"FAULT_KIND_{event[kind][key].upper()}"
     return ParseDict(line | changes, message, ignore_unknown_fields=True)
-
-
-def _enum(prefix: str, short_name: str | None) -> str | None:
-    return short_name and f"{prefix}_{short_name.upper()}"

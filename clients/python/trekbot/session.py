@@ -103,6 +103,7 @@ class Session:
                     self._on_refusal(message.refusal)
                 case "goodbye":
                     self.goodbye = message.goodbye.reason
+                    self._warn(f"the host says goodbye: {printable(self.goodbye)}")
 
     def answer(self, game_id: str, number: int, action: str) -> None:
         """The action for a step. Only the first counts, and none after the game's end."""

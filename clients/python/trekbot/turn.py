@@ -132,7 +132,7 @@ class End(Start):
 
     @property
     def result(self) -> Result:
-        """`ranks`, `scores` and `faults` by seat, and the `ending`."""
+        """`ranks`, `scores` and `faults` by seat, and over gRPC the `ending`."""
         return self._end.result
 
     @property
