@@ -1,0 +1,137 @@
+"""Reads games back. Commands work the same on a database and on an arena through `Archive`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import Protocol
+
+from trek.errors import InputError
+from trek.log import tournaments
+from trek.log.database import Database
+from trek.log.index import FINISHED, GameRow, Listing, SeatRow, columns
+from trek.match.chain import BadLog, Link
+from trek.match.record import Output
+from trek.text import normal_name, quoted
+
+# Long reads starve WAL checkpoints, so lists are read in pages.
+_PAGE = 1000
+
+
+@dataclass(frozen=True)
+class Query:
+    """Which games to list. Fields left at None match any."""
+
+    game: str | None = None
+    tournament: str | None = None
+    bot: str | None = None
+    origin: str | None = None
+    status: str | None = None
+    newest_first: bool = False
+    # Go on after this game.
+    after: str | None = None
+    limit: int | None = None
+
+
+class Archive(Protocol):
+    def games(self, query: Query) -> Iterator[Listing]: ...
+
+    def find(self, prefix: str) -> Listing:
+        """By a unique prefix of its id, or `last`. Raises InputError."""
+
+    def links(self, game_id: str) -> list[Link]: ...
+
+    def outputs(self, game_id: str) -> list[Output]: ...
+
+
+class LocalArchive:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    def games(self, query: Query) -> Iterator[Listing]:
+        tables, key, conditions, values = self._filter(query)
+        beyond, order = ("<", "DESC") if query.newest_first else (">", "ASC")
+        select = (
+            f"SELECT key, {columns(GameRow)} FROM {tables} WHERE {key} {beyond} ?{conditions}"
+            f" ORDER BY {key} {order} LIMIT ?"
+        )
+        last = self._key(query.after) if query.after else 2**62 if query.newest_first else 0
+        left = 2**62 if query.limit is None else query.limit
+        while left > 0:
+            with self.db.snapshot():
+                rows = self.db.sql.execute(select, [last, *values, min(left, _PAGE)]).fetchall()
+                seats = self._seats([row[0] for row in rows])
+            if not rows:
+                return
+            yield from (Listing(GameRow._make(row[1:]), seats.get(row[0], [])) for row in rows)
+            last, left = rows[-1][0], left - len(rows)
+
+    def find(self, prefix: str) -> Listing:
+        prefix = prefix.strip().lower()
+        select = f"SELECT key, {columns(GameRow)} FROM games"
+        with self.db.snapshot():
+            if prefix == "last":
+                query = f"{select} WHERE status = ? ORDER BY key DESC LIMIT 1"
+                rows = self.db.sql.execute(query, [FINISHED]).fetchall()
+            elif re.fullmatch("[a-z0-9]{1,64}", prefix):
+                query = f"{select} WHERE game_id >= ? AND game_id < ? LIMIT 3"
+                rows = self.db.sql.execute(query, [prefix, f"{prefix}~"]).fetchall()
+            else:
+                rows = []
+            if len(rows) == 1:
+                key, *game = rows[0]
+                return Listing(GameRow._make(game), self._seats([key]).get(key, []))
+        if rows:
+            some = ", ".join(row[1] for row in rows)
+            raise InputError(f"several games begin with {quoted(prefix)} ({some}); type more")
+        if prefix == "last":
+            raise InputError("no game has finished yet")
+        raise InputError(f"no game has the id {quoted(prefix)}; `trekctl games` lists them")
+
+    def links(self, game_id: str) -> list[Link]:
+        return self.links_by_key(self._key(game_id))
+
+    def links_by_key(self, key: int) -> list[Link]:
+        rows = self.db.sql.execute(
+            "SELECT seq, CAST(data AS BLOB), CAST(hash AS BLOB) FROM events"
+            " WHERE game_key = ? ORDER BY seq",
+            [key],
+        ).fetchall()
+        for due, row in enumerate(rows):
+            if row[0] != due:
+                raise BadLog(due, f"it is missing: the next event stored is numbered {row[0]}")
+        return [row[1:] for row in rows]
+
+    def outputs(self, game_id: str) -> list[Output]:
+        query = "SELECT seat, step, text FROM bot_logs WHERE game_key = ? ORDER BY step, seat"
+        return [Output(*row) for row in self.db.sql.execute(query, [self._key(game_id)])]
+
+    def _key(self, game_id: str) -> int:
+        row = self.db.sql.execute("SELECT key FROM games WHERE game_id = ?", [game_id]).fetchone()
+        if row is None:
+            raise InputError(f"no game has the id {quoted(game_id)}")
+        return int(row[0])
+
+    def _filter(self, query: Query) -> tuple[str, str, str, list[str]]:
+        """The tables to read, the column to page by, further conditions, and their values."""
+        wanted = {"game": query.game, "origin": query.origin, "status": query.status}
+        if query.tournament is not None:
+            wanted["tournament"] = tournaments.find(self.db, query.tournament).name
+        tables, key = "games", "key"
+        if query.bot is not None:
+            wanted["name"] = normal_name(query.bot)
+            tables, key = "seats CROSS JOIN games ON key = game_key", "game_key"
+        given = {column: value for column, value in wanted.items() if value is not None}
+        return tables, key, "".join(f" AND {column} = ?" for column in given), [*given.values()]
+
+    def _seats(self, keys: list[int]) -> dict[int, list[SeatRow]]:
+        rows = self.db.sql.execute(
+            f"SELECT game_key, {columns(SeatRow)} FROM seats"
+            f" WHERE game_key IN ({', '.join('?' * len(keys))}) ORDER BY game_key, seat",
+            keys,
+        )
+        return {
+            key: [SeatRow._make(row[1:]) for row in seats]
+            for key, seats in groupby(rows, itemgetter(0))
+        }

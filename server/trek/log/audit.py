@@ -1,0 +1,110 @@
+"""Verifies a database's games: each log against the rules, and the indexes against the logs."""
+
+from collections.abc import Sequence
+
+from trek.errors import TrekError
+from trek.log.archive import LocalArchive
+from trek.log.database import Database
+from trek.log.index import (
+    FINISHED,
+    RUNNING,
+    FaultRow,
+    GameRow,
+    SeatRow,
+    columns,
+    fault_rows,
+    listing,
+)
+from trek.log.writer import write_index
+from trek.match.chain import BadLog, Link, unchain
+from trek.match.record import Record
+from trek.match.replay import Replay, opening
+from trek.v1.log_pb2 import LogEvent
+
+
+def verified(links: Sequence[Link]) -> Record:
+    """A finished game, replayed from its log. Raises BadLog."""
+    referee = Replay(links).finish()
+    return Record(referee.started, 0, list(links), referee.result, referee.tallies)
+
+
+def audit_game(db: Database, key: int) -> Record:
+    """Raises TrekError, naming the game. For a running game only the chain can be checked."""
+    with db.snapshot():
+        game = _rows(db, GameRow, "games WHERE key = ?", key)
+        seats = _rows(db, SeatRow, "seats WHERE game_key = ? ORDER BY seat", key)
+        faults = _rows(db, FaultRow, "faults WHERE game_key = ? ORDER BY seat, step", key)
+        subject = f"game {game[0][0]}" if game else f"the game with key {key}"
+        try:
+            record = _record(db, key, running=bool(game) and game[0][2] == RUNNING)
+        except BadLog as error:
+            raise error.about(subject) from None
+    due = listing(record)
+    for table, rows, right in (
+        ("games", game, [due.game]),
+        ("seats", seats, due.seats),
+        ("faults", faults, fault_rows(record)),
+    ):
+        if rows != right:
+            if table == "games" and game:
+                _check_end(subject, GameRow._make(game[0]), due.game)
+            raise TrekError(
+                f"{subject}: the {table} table differs from its events; "
+                "`trekctl reindex` rebuilds it from them"
+            )
+    return record
+
+
+def audit_keys(db: Database) -> range:
+    """Every game key that should be in use: games are never deleted, so there are no gaps."""
+    (last,) = db.sql.execute(
+        "SELECT max((SELECT coalesce(max(key), 0) FROM games),"
+        " (SELECT coalesce(max(game_key), 0) FROM events),"
+        " (SELECT coalesce(max(game_key), 0) FROM seats))"
+    ).fetchone()
+    (first,) = db.sql.execute(
+        "SELECT min((SELECT coalesce(min(key), 1) FROM games),"
+        " (SELECT coalesce(min(game_key), 1) FROM events))"
+    ).fetchone()
+    if first < 1 or not isinstance(last, int) or last > _most_keys(db):
+        raise TrekError(f"{db.path}: its game keys do not run from 1 without gaps")
+    return range(1, last + 1)
+
+
+def reindex_game(db: Database, key: int) -> None:
+    """Rebuilds a game's readable rows. Raises BadLog, and changes nothing, if its log is bad."""
+    with db.transaction():
+        try:
+            links = LocalArchive(db).links_by_key(key)
+            log = unchain(links, LogEvent)
+            owner = f"game {opening(log).game_id}"
+            running = db.sql.execute("SELECT 1 FROM secrets WHERE owner = ?", [owner]).fetchone()
+            write_index(db, key, _record(db, key, bool(running)))
+        except BadLog as error:
+            raise error.about(f"the game with key {key}") from None
+
+
+def _record(db: Database, key: int, running: bool) -> Record:
+    links = LocalArchive(db).links_by_key(key)
+    if running:
+        log = unchain(links, LogEvent)
+        if not any(event.HasField("ended") for event in log):
+            return Record(opening(log), 0, links)
+    return verified(links)
+
+
+def _check_end(subject: str, row: GameRow, due: GameRow) -> None:
+    if row.status == due.status == FINISHED and row.head != due.head:
+        raise TrekError(f"{subject}: its log ends in another hash than the games table recorded")
+
+
+def _most_keys(db: Database) -> int:
+    (games,) = db.sql.execute("SELECT count(*) FROM games").fetchone()
+    (events,) = db.sql.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()
+    return int(games + events) + 1000
+
+
+def _rows(
+    db: Database, row: type[GameRow | SeatRow | FaultRow], source: str, key: int
+) -> list[tuple[object, ...]]:
+    return db.sql.execute(f"SELECT {columns(row)} FROM {source}", [key]).fetchall()

@@ -1,0 +1,166 @@
+"""Opens a database, having made sure that it is ours and that we understand it.
+
+Reads and appends use sqlite3 directly: importing sqlite-utils would double a command's start-up.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from trek.errors import InputError, TrekError
+
+APPLICATION_ID = int.from_bytes(b"trek")
+# The number of migrations in schema.py.
+VERSION = 1
+_BUSY_SECONDS = 30
+
+
+class StorageError(TrekError):
+    """SQLite failed: the disk is full, say, or the file is damaged. Nothing is half written."""
+
+
+class Database:
+    """A connection that closes, and words SQLite's errors, at the end of a `with` block."""
+
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path = path
+        self.sql = connection
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+        if isinstance(error, sqlite3.Error):
+            raise StorageError(f"{self.path}: {error}") from None
+
+    def close(self) -> None:
+        self.sql.close()
+
+    @contextmanager
+    def transaction(self, begin: str = "BEGIN IMMEDIATE") -> Iterator[None]:
+        """All or nothing. Inside another transaction it joins that one."""
+        if self.sql.in_transaction:
+            yield
+            return
+        try:
+            self.sql.execute(begin)
+            yield
+            self.sql.execute("COMMIT")
+        except sqlite3.Error as error:
+            raise StorageError(f"{self.path}: {error}") from None
+        finally:
+            if self.sql.in_transaction:
+                self.sql.execute("ROLLBACK")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads that agree with each other while someone else writes. Keep it short."""
+        with self.transaction("BEGIN"):
+            yield
+
+
+def open_to_read(path: Path) -> Database:
+    """Never creates or changes the file."""
+    if not path.exists():
+        raise InputError(f"{path}: no such database; play a game first, or name one with --db")
+    real = path.resolve()
+    if Path(f"{real}-wal").exists():
+        mode = "mode=ro"
+    elif os.access(real, os.W_OK) and os.access(real.parent, os.W_OK):
+        mode = "mode=rw"  # a read-only connection would leave -wal and -shm files behind
+    else:
+        mode = "immutable=1"
+    db, version = _connect(path, mode)
+    if version == 0:
+        db.close()
+        raise InputError(f"{path}: holds no games yet")
+    db.sql.execute("PRAGMA query_only = ON")
+    return db
+
+
+def open_to_write(path: Path, synced: bool = False) -> Database:
+    """Creates or migrates the file. With `synced`, each commit survives a power cut."""
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: its folder does not exist")
+    if path.exists() and Path(f"{path.resolve()}-wal").exists():
+        # A first look through a connection that can write would checkpoint a stranger's WAL.
+        _connect(path, "mode=ro")[0].close()
+    db, version = _connect(path, "mode=rwc")
+    try:
+        if version < VERSION:
+            from trek.log.schema import migrate
+
+            with db.transaction():
+                migrate(db.sql)
+                db.sql.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                db.sql.execute(f"PRAGMA user_version = {VERSION}")
+        _use_wal(db)
+        db.sql.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+        # Without this, REPLACE would slip past the append-only triggers.
+        db.sql.execute("PRAGMA recursive_triggers = ON")
+    except BaseException:
+        with db:
+            raise
+    return db
+
+
+def _connect(path: Path, mode: str) -> tuple[Database, int]:
+    """The database and its schema version, which is 0 for an empty file."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: not a file; name a database file with --db")
+    try:
+        connection = sqlite3.connect(
+            f"{path.resolve().as_uri()}?{mode}",
+            uri=True,
+            timeout=_BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+    except sqlite3.Error as error:
+        raise InputError(f"{path}: cannot be opened: {error}") from None
+    try:
+        return Database(path, connection), _version(path, connection)
+    except BaseException:
+        connection.close()
+        raise
+
+
+def _version(path: Path, connection: sqlite3.Connection) -> int:
+    foreign = InputError(f"{path}: not a trekctl database; name another file with --db")
+    try:
+        application, version, tables = connection.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master)"
+            " FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
+            raise foreign from None
+        raise StorageError(f"{path}: {error}") from None
+    # SQLite takes a file of one byte for an empty database.
+    blank = not (application or version or tables) and path.stat().st_size != 1
+    if application != APPLICATION_ID and not blank:
+        raise foreign
+    if version > VERSION:
+        raise InputError(f"{path}: written by a newer trekctl (schema {version}); upgrade trekctl")
+    return int(version)
+
+
+def _use_wal(db: Database) -> None:
+    # SQLite does not wait for a lock when it switches to WAL.
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            db.sql.execute("PRAGMA journal_mode = WAL").fetchone()
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)

@@ -1,0 +1,76 @@
+"""One game as JSON lines: each event's stored bytes and hash, beside the same event made readable."""
+
+import json
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from trek.errors import InputError
+from trek.files import MEGABYTE, read_text
+from trek.games.plain import plain
+from trek.match.chain import BadLog, Link, unchain
+from trek.v1.log_pb2 import LogEvent
+
+MAX_EXPORT_BYTES = 256 * MEGABYTE
+
+
+def export_lines(links: Sequence[Link]) -> Iterator[str]:
+    for seq, ((data, hash), event) in enumerate(zip(links, unchain(links, LogEvent), strict=True)):
+        line = {
+            "seq": seq,
+            "event": plain(event),
+            "data": b64encode(data).decode(),
+            "hash": hash.hex(),
+        }
+        yield json.dumps(line, separators=(",", ":")) + "\n"
+
+
+def read_export(path: Path) -> list[Link]:
+    """The links of an export whose chain is sound and whose readable fields tell the truth."""
+    lines = [line for line in read_text(path, MAX_EXPORT_BYTES).split("\n") if line.strip()]
+    entries = [_entry(line) for line in lines]
+    if not any(entries):
+        raise InputError(f"{path}: not a game's log; make one with `trekctl export ID -o FILE`")
+    sound = entries.index(None) if None in entries else len(entries)
+    readable = [entry for entry in entries[:sound] if entry]
+    links = [entry[2] for entry in readable]
+    for seq, (event, entry) in enumerate(zip(unchain(links, LogEvent), readable, strict=True)):
+        if not _agrees(entry[0], seq):
+            raise BadLog(seq, "its sequence number is wrong")
+        if not _agrees(entry[1], plain(event)):
+            raise BadLog(seq, "its readable fields differ from its stored bytes")
+    if sound < len(entries):
+        raise BadLog(sound, "its line is not JSON with just seq, event, data and hash")
+    return links
+
+
+def _entry(line: str) -> tuple[object, object, Link] | None:
+    try:
+        entry = json.loads(line, object_pairs_hook=_without_repeats)
+        link = b64decode(entry["data"], validate=True), bytes.fromhex(entry["hash"])
+        return (entry["seq"], entry["event"], link) if len(entry) == 4 else None
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    # A repeated key could show a reader one value and this check another.
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("repeated key")
+    return fields
+
+
+def _agrees(given: Any, stored: Any) -> bool:
+    if type(given) is not type(stored):
+        return False
+    if isinstance(stored, list):
+        return len(given) == len(stored) and all(map(_agrees, given, stored))
+    if isinstance(stored, dict):
+        # An empty field may be left out, as one added after the export was written will be.
+        return given.keys() <= stored.keys() and all(
+            _agrees(given[key], value) if key in given else not value
+            for key, value in stored.items()
+        )
+    return bool(given == stored)

@@ -1,0 +1,95 @@
+"""The readable rows that a game's events imply. Writing, verifying and rebuilding all use these."""
+
+from typing import NamedTuple
+
+from trek.games.plain import enum_name
+from trek.match.chain import head
+from trek.match.record import Record
+from trek.match.setup import fixture_key
+from trek.v1.game_pb2 import Ending, FaultKind
+from trek.v1.log_pb2 import Origin
+
+RUNNING, FINISHED = "running", "finished"
+
+
+class GameRow(NamedTuple):
+    """While a game runs, the last four are None."""
+
+    game_id: str
+    game: str
+    status: str
+    origin: str | None
+    tournament: str | None
+    fixture: str | None
+    deal_id: str
+    time: int
+    ending: str | None
+    decisions: int | None
+    events: int | None
+    head: str | None
+
+
+class SeatRow(NamedTuple):
+    seat: int
+    name: str
+    version: str | None
+    rank: int | None = None
+    score: int | None = None
+    faults: int = 0
+    answers: int = 0
+    think_us: int = 0
+    longest_us: int = 0
+
+
+class FaultRow(NamedTuple):
+    seat: int
+    step: int
+    kind: str | None
+
+
+class Listing(NamedTuple):
+    """A game as it is listed."""
+
+    game: GameRow
+    seats: list[SeatRow]
+
+
+def listing(record: Record) -> Listing:
+    started, result = record.started, record.result
+    game = GameRow(
+        started.game_id,
+        started.game,
+        RUNNING if result is None else FINISHED,
+        enum_name(Origin, started.origin),
+        started.tournament or None,
+        fixture_key(started.fixture) if started.tournament else None,
+        started.deal_seed[:8].hex(),
+        started.time,
+        None if result is None else enum_name(Ending, result.ending),
+        None if result is None else sum(tally.decisions for tally in record.tallies),
+        None if result is None else record.first + len(record.links),
+        None if result is None else head(record.links).hex(),
+    )
+    players = [(seat, p.name, p.version or None) for seat, p in enumerate(started.players)]
+    if result is None:
+        return Listing(game, [SeatRow(*player) for player in players])
+    scores = result.scores or [None] * len(players)
+    seats = [
+        SeatRow(*player, rank, score, len(t.faults), t.answers, t.think_us, t.longest_us)
+        for player, rank, score, t in zip(
+            players, result.ranks, scores, record.tallies, strict=True
+        )
+    ]
+    return Listing(game, seats)
+
+
+def fault_rows(record: Record) -> list[FaultRow]:
+    return [
+        FaultRow(seat, step, enum_name(FaultKind, kind))
+        for seat, tally in enumerate(record.tallies)
+        for step, kind in tally.faults
+    ]
+
+
+def columns(row: type[GameRow | SeatRow | FaultRow]) -> str:
+    return ", ".join(row._fields)

@@ -1,0 +1,42 @@
+"""Elo from the record, as the rows that commands, calls and pages show."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from trek.log.index import FINISHED, Listing
+from trek.rating.results import Results
+
+if TYPE_CHECKING:
+    from trek.rating.elo import Rating
+
+
+class RatingRow(NamedTuple):
+    rank: int
+    name: str
+    version: str | None
+    game: str | None
+    elo: float
+    low: float | None
+    high: float | None
+    games: int
+    wins: int
+    points: float
+    note: str | None
+
+
+def results_by_game(listings: Iterable[Listing], winner_only: bool = False) -> dict[str, Results]:
+    """Each game is rated apart."""
+    results: dict[str, Results] = {}
+    for game, seats in listings:
+        if game.status == FINISHED:
+            if game.game not in results:
+                results[game.game] = Results(winner_only)
+            bots = [(seat.name, seat.version) for seat in seats]
+            results[game.game].add(bots, [seat.rank or 0 for seat in seats], game.deal_id)
+    return results
+
+
+def rating_row(rank: int, game: str | None, rating: "Rating") -> RatingRow:
+    low, high = (None if end is None else round(end, 1) for end in (rating.low, rating.high))
+    figures = round(rating.elo, 1), low, high, rating.games, rating.wins, rating.points
+    return RatingRow(rank, *rating.bot, game, *figures, rating.note)

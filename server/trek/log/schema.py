@@ -1,0 +1,74 @@
+"""The database's tables. A released migration never changes: add another, and raise VERSION."""
+
+import sqlite3
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("trekctl")
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    migrations.apply(Database(connection, execute_plugins=False))
+
+
+@migrations()
+def format_1(db: Database) -> None:
+    # The record. `position` orders all events of all games, for those who follow them live.
+    db.create_table(
+        "events",
+        {"position": int, "game_key": int, "seq": int, "data": bytes, "hash": bytes},
+        pk="position",
+        not_null=["game_key", "seq", "data", "hash"],
+    ).create_index(["game_key", "seq"], unique=True)
+    db.create_table(
+        "tournament_events",
+        {"position": int, "tournament_key": int, "seq": int, "data": bytes, "hash": bytes},
+        pk="position",
+        not_null=["tournament_key", "seq", "data", "hash"],
+    ).create_index(["tournament_key", "seq"], unique=True)
+    for table in "events", "tournament_events":
+        for verb in "update", "delete":
+            db.execute(
+                f"CREATE TRIGGER {table}_no_{verb} BEFORE {verb} ON {table} "
+                "BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"
+            )
+
+    # Readable indexes, which can be rebuilt from the record.
+    tournaments = db.create_table(
+        "tournaments",
+        {"key": int, "name": str, "game": str, "format": str, "status": str}
+        | {"time": int, "events": int, "head": str},
+        pk="key",
+    )
+    tournaments.create_index(["name"], unique=True)
+    games = db.create_table(
+        "games",
+        {"key": int, "game_id": str, "game": str, "status": str, "origin": str}
+        | {"tournament": str, "fixture": str, "deal_id": str, "time": int}
+        | {"ending": str, "decisions": int, "events": int, "head": str},
+        pk="key",
+    )
+    games.create_index(["game_id"], unique=True)
+    games.create_index(["tournament", "fixture"], unique=True)
+    games.create_index(["tournament"])
+    db.execute("CREATE INDEX idx_games_running ON games (key) WHERE status = 'running'")
+    db.create_table(
+        "seats",
+        {"game_key": int, "seat": int, "name": str, "version": str, "rank": int, "score": int}
+        | {"faults": int, "answers": int, "think_us": int, "longest_us": int},
+        pk=("game_key", "seat"),
+        foreign_keys=[("game_key", "games", "key")],
+    ).create_index(["name", "game_key"])
+    db.create_table(
+        "faults",
+        {"game_key": int, "seat": int, "step": int, "kind": str},
+        foreign_keys=[("game_key", "games", "key")],
+    ).create_index(["game_key"])
+
+    # Not part of the record, and not public.
+    db.create_table(
+        "bot_logs",
+        {"game_key": int, "seat": int, "step": int, "text": str},
+        foreign_keys=[("game_key", "games", "key")],
+    ).create_index(["game_key"])
+    db.create_table("secrets", {"owner": str, "name": str, "value": bytes}, pk=("owner", "name"))

@@ -1,0 +1,56 @@
+"""The private table: seeds not yet revealed, and the openings of hosted seats.
+
+Only code that runs games reads it. No export, query call or page may.
+"""
+
+from trek.log.database import Database, StorageError
+from trek.match.record import Opening, Record
+from trek.v1.log_pb2 import Resolved
+
+
+def keep_game(db: Database, record: Record) -> None:
+    owner = f"game {record.started.game_id}"
+    if record.first == 0:
+        _put(db, owner, "seed", record.dice_seed)
+    else:
+        # Written even when there are none, so that an earlier step's are never taken for these.
+        packed = Resolved()
+        for seat, (action, salt) in record.openings.items():
+            packed.answers.add(seat=seat, action=action, salt=salt)
+        _put(db, owner, "openings", packed.SerializeToString())
+
+
+def of_game(db: Database, game_id: str) -> tuple[bytes, dict[int, Opening]]:
+    """A running game's dice seed, and its hosted seats' openings if a step is sealed."""
+    owner = f"game {game_id}"
+    packed = Resolved.FromString(_get(db, owner, "openings") or b"")
+    return _seed(db, owner), {answer.seat: (answer.action, answer.salt) for answer in packed.answers}
+
+
+def forget_game(db: Database, game_id: str) -> None:
+    db.sql.execute("DELETE FROM secrets WHERE owner = ?", [f"game {game_id}"])
+
+
+def keep_tournament_seed(db: Database, name: str, seed: bytes) -> None:
+    _put(db, f"tournament {name}", "seed", seed)
+
+
+def tournament_seed(db: Database, name: str) -> bytes:
+    return _seed(db, f"tournament {name}")
+
+
+def _seed(db: Database, owner: str) -> bytes:
+    seed = _get(db, owner, "seed")
+    if seed is None:
+        raise StorageError(f"{db.path}: the secret seed of {owner} is gone, so it cannot go on")
+    return seed
+
+
+def _put(db: Database, owner: str, name: str, value: bytes) -> None:
+    db.sql.execute("REPLACE INTO secrets VALUES (?, ?, ?)", [owner, name, value])
+
+
+def _get(db: Database, owner: str, name: str) -> bytes | None:
+    query = "SELECT value FROM secrets WHERE owner = ? AND name = ?"
+    row = db.sql.execute(query, [owner, name]).fetchone()
+    return row[0] if row else None

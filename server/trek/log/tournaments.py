@@ -1,0 +1,87 @@
+"""A tournament's own chain of events, and its row in the index."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from trek.errors import InputError, suggest
+from trek.log.database import Database
+from trek.log.index import FINISHED, RUNNING
+from trek.match.chain import GENESIS, Link, link
+from trek.text import normal_name, quoted
+from trek.v1.log_pb2 import Opened, TournamentEvent
+
+CANCELLED = "cancelled"
+_PAGE = 2000
+
+
+class TournamentRow(NamedTuple):
+    key: int
+    name: str
+    game: str
+    format: str
+    status: str
+    time: int
+    events: int
+    head: str
+
+
+_SELECT = f"SELECT {', '.join(TournamentRow._fields)} FROM tournaments"
+
+
+def all_rows(db: Database) -> list[TournamentRow]:
+    return [TournamentRow(*row) for row in db.sql.execute(f"{_SELECT} ORDER BY key")]
+
+
+def lookup(db: Database, name: str) -> TournamentRow | None:
+    row = db.sql.execute(f"{_SELECT} WHERE name = ?", [normal_name(name)]).fetchone()
+    return TournamentRow(*row) if row else None
+
+
+def find(db: Database, name: str) -> TournamentRow:
+    if row := lookup(db, name):
+        return row
+    names = [row.name for row in all_rows(db)[-20:]]
+    raise InputError(f"no tournament is named {quoted(name)}; {suggest(name, names)}")
+
+
+def create(db: Database, opened: Opened) -> None:
+    settings = opened.settings
+    with db.transaction():
+        db.sql.execute(
+            "INSERT INTO tournaments VALUES (NULL, ?, ?, ?, ?, ?, 0, ?)",
+            [settings.name, settings.game, settings.format, RUNNING, opened.time, GENESIS.hex()],
+        )
+        append(db, settings.name, [TournamentEvent(opened=opened)])
+
+
+def append(db: Database, name: str, events: Sequence[TournamentEvent]) -> None:
+    with db.transaction():
+        row = find(db, name)
+        previous, status = bytes.fromhex(row.head), row.status
+        rows = []
+        for seq, event in enumerate(events, row.events):
+            data, previous = link(previous, event)
+            rows.append((row.key, seq, data, previous))
+            status = status_after(status, event)
+        db.sql.executemany("INSERT INTO tournament_events VALUES (NULL, ?, ?, ?, ?)", rows)
+        db.sql.execute(
+            "UPDATE tournaments SET status = ?, events = ?, head = ? WHERE key = ?",
+            [status, row.events + len(rows), previous.hex(), row.key],
+        )
+
+
+def status_after(status: str, event: TournamentEvent) -> str:
+    if event.HasField("closed"):
+        return CANCELLED if event.closed.cancelled else FINISHED
+    return RUNNING if event.HasField("extended") else status
+
+
+def links(db: Database, key: int, first: int = 0) -> Iterator[Link]:
+    """From sequence number `first`, read in pages: a chain has a link for every game."""
+    query = (
+        "SELECT seq, CAST(data AS BLOB), CAST(hash AS BLOB) FROM tournament_events"
+        " WHERE tournament_key = ? AND seq >= ? ORDER BY seq LIMIT ?"
+    )
+    while page := db.sql.execute(query, [key, first, _PAGE]).fetchall():
+        yield from ((data, hash) for _, data, hash in page)
+        first = page[-1][0] + 1

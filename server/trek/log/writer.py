@@ -1,0 +1,72 @@
+"""Appends games to the log, with their indexes and their tournament's note, in one transaction."""
+
+from collections.abc import Iterable, Sequence
+
+from trek.log import secrets, tournaments
+from trek.log.database import Database
+from trek.log.index import FaultRow, GameRow, SeatRow, columns, fault_rows, listing
+from trek.match.chain import head
+from trek.match.record import Record
+from trek.v1.log_pb2 import Recorded, TournamentEvent
+
+
+def _insert(table: str, key: str, row: type[GameRow | SeatRow | FaultRow]) -> str:
+    return f"INSERT INTO {table} ({key}, {columns(row)}) VALUES (?{', ?' * len(row._fields)})"
+
+
+_INSERT_GAME = _insert("games", "key", GameRow)
+_INSERT_SEAT = _insert("seats", "game_key", SeatRow)
+_INSERT_FAULT = _insert("faults", "game_key", FaultRow)
+
+
+def write_games(db: Database, records: Iterable[Record]) -> None:
+    """Raises StorageError and stores nothing if any fails, as a fixture played twice does."""
+    recorded: dict[str, list[TournamentEvent]] = {}
+    with db.transaction():
+        for record in records:
+            _write(db, record)
+            started = record.started
+            if started.tournament and record.result is not None:
+                note = Recorded(
+                    fixture=started.fixture, game_id=started.game_id, head=head(record.links)
+                )
+                recorded.setdefault(started.tournament, []).append(TournamentEvent(recorded=note))
+        for name, events in recorded.items():
+            tournaments.append(db, name, events)
+
+
+def _write(db: Database, record: Record) -> None:
+    game_id = record.started.game_id
+    if record.first == 0:
+        key = write_index(db, None, record)
+    else:
+        (key,) = db.sql.execute("SELECT key FROM games WHERE game_id = ?", [game_id]).fetchone()
+        if record.result is not None:
+            write_index(db, key, record)
+            secrets.forget_game(db, game_id)
+    db.sql.executemany(
+        "INSERT INTO events (game_key, seq, data, hash) VALUES (?, ?, ?, ?)",
+        [(key, seq, data, hash) for seq, (data, hash) in enumerate(record.links, record.first)],
+    )
+    if record.result is None:
+        secrets.keep_game(db, record)
+    _insert_all(db, "INSERT INTO bot_logs VALUES (?, ?, ?, ?)", key, record.outputs)
+
+
+def write_index(db: Database, key: int | None, record: Record) -> int:
+    """Writes a game's readable rows, in place of those under `key`, or with None as a new game."""
+    if key is not None:
+        db.sql.execute("DELETE FROM games WHERE key = ?", [key])
+        db.sql.execute("DELETE FROM seats WHERE game_key = ?", [key])
+        db.sql.execute("DELETE FROM faults WHERE game_key = ?", [key])
+    game, seats = listing(record)
+    key = db.sql.execute(_INSERT_GAME, (key, *game)).lastrowid
+    assert key is not None
+    _insert_all(db, _INSERT_SEAT, key, seats)
+    _insert_all(db, _INSERT_FAULT, key, fault_rows(record))
+    return key
+
+
+def _insert_all(db: Database, insert: str, key: int, rows: Sequence[tuple[object, ...]]) -> None:
+    if rows:
+        db.sql.executemany(insert, [(key, *row) for row in rows])
