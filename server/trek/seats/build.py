@@ -100,6 +100,8 @@ def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: f
     hint = ""
     if "-c" not in argv and any("*" in word or "$" in word for word in argv):
         hint = " It runs without a shell; for * or $, write sh -c '...'."
+    if sandbox and spec.vendor:
+        hint += f" The sandbox has no network; first run in its folder: {shlex.join(spec.vendor)}"
     raise BrokenBot(f"{name} {ending}.{hint}\n{tail}")
 
 

@@ -18,13 +18,27 @@ from trek.text import quoted
 # How long a bot that still owes an answer when its game ends may take to show that it is not hung.
 CATCH_UP_SECONDS = 0.25
 _TAIL_LINES = 15
+_ALONE_IN_SANDBOX = (
+    "In the sandbox a command sees only the files that it names; for more, give the bot a folder "
+    "with a bot.toml."
+)
 _HOST_IS_FULL = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 
 
 class Program:
-    """A bot's command. Its output and its death go to the desks at which it sits."""
+    """A bot's command. Its death goes to the desks at which it sits.
 
-    def __init__(self, spec: BotSpec, startup_ms: int, sandbox: bool) -> None:
+    So does its output, unless `on_output` is there to choose among them.
+    """
+
+    def __init__(
+        self,
+        spec: BotSpec,
+        startup_ms: int,
+        sandbox: bool,
+        on_output: Callable[[str], None] | None = None,
+    ) -> None:
+        self._on_output = on_output
         self._spec, self._startup_ms, self._sandbox = spec, startup_ms, sandbox
         self._marker = new_marker(spec.folder, "run") if spec.folder and not sandbox else None
         self._desks: list[Desk] = []
@@ -39,6 +53,12 @@ class Program:
     @property
     def running(self) -> bool:
         return self._greeted and self.child is not None and self.child.running
+
+    @property
+    def ending(self) -> str:
+        """How its last process ended, by the keeper's word where that says more than a pipe's."""
+        told = self.child.ending if self.child else None
+        return told if told and told != "was stopped" else self._ending
 
     def start(
         self,
@@ -74,8 +94,7 @@ class Program:
 
     async def await_hello(self, hint: Callable[[], str]) -> None:
         """Raises BrokenBot unless `greeted` is called in time. `hint` is for a silent bot."""
-        assert self._hello and self.child
-        child = self.child
+        assert self._hello
         in_time = await fair_clock().wait(self._hello, self._startup_ms / 1000)
         if self._greeted:
             return
@@ -85,8 +104,9 @@ class Program:
         if not in_time:
             waited = f"did not answer hello within {self._startup_ms:,} ms"
             raise BrokenBot(f"{name} {waited}. {hint()}\n{self.tail}")
-        ending = self._ending if child.ending in (None, "was stopped") else child.ending
-        raise BrokenBot(f"{name} {ending} before it answered hello.\n{self.tail}")
+        alone = self._sandbox and not self._spec.folder
+        advice = f" {_ALONE_IN_SANDBOX}" if alone else ""
+        raise BrokenBot(f"{name} {self.ending} before it answered hello.{advice}\n{self.tail}")
 
     def sit(self, desk: Desk) -> None:
         self._desks.append(desk)
@@ -104,8 +124,10 @@ class Program:
 
     def output(self, text: str) -> None:
         self.tail.add(text)
-        for desk in self._desks:
-            desk.output(text)
+        if self._on_output:
+            self._on_output(text)
+        elif self._desks:
+            self._desks[-1].output(text)
 
     async def stop(self) -> None:
         if self.child:
@@ -126,4 +148,4 @@ class Program:
 
     def _report_crash(self, desk: Desk) -> None:
         if desk in self._desks:
-            desk.crashed(f"its process {self._ending}")
+            desk.crashed(f"its process {self.ending}")

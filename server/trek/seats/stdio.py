@@ -6,6 +6,7 @@ from typing import Any
 
 from trek.games.plain import plain, unwrapped
 from trek.seats.clock import fair_clock
+from trek.seats.hints import UNFLUSHED, near_miss
 from trek.seats.lines import LineReader
 from trek.seats.program import CATCH_UP_SECONDS, Program
 from trek.seats.seat import PROTOCOL, Bot, Desk, Seat
@@ -23,15 +24,23 @@ class StdioBot(Bot):
         self.program = Program(spec, clock.startup_ms, sandbox)
         # The lines that it has yet to answer: by id, whose turn it was and for which step.
         self._owed: dict[int, tuple[_StdioSeat | None, int]] = {}
-        self._last_id = _HELLO
+        self.last_id = _HELLO
         self._caught_up: asyncio.Future[None] | None = None
 
+    @property
+    def owes_answer(self) -> bool:
+        return bool(self._owed)
+
     async def ready(self) -> None:
+        if not (await self.catches_up(CATCH_UP_SECONDS) and self.program.running):
+            await self._restart()
+
+    async def catches_up(self, seconds: float) -> bool:
+        """Waits for the answers that it owes, and says whether they came."""
         if self._owed and self.program.running:
             self._caught_up = asyncio.get_running_loop().create_future()
-            await fair_clock().wait(self._caught_up, CATCH_UP_SECONDS)
-        if self._owed or not self.program.running:
-            await self._restart()
+            await fair_clock().wait(self._caught_up, seconds)
+        return not self._owed
 
     def sit(self, start: GameStart, desk: Desk) -> Seat:
         self.program.sit(desk)
@@ -56,12 +65,12 @@ class StdioBot(Bot):
             self.program.child.write(f"{_encode(line)}\n".encode())
 
     def ask(self, seat: "_StdioSeat", turn: Turn) -> None:
-        self._last_id += 1
-        self._owed[self._last_id] = seat, turn.step
+        self.last_id += 1
+        self._owed[self.last_id] = seat, turn.step
         self.send(
             {
                 "type": "turn",
-                "id": self._last_id,
+                "id": self.last_id,
                 "game_id": turn.game_id,
                 "seat": turn.seat,
                 "step": turn.step,
@@ -77,7 +86,7 @@ class StdioBot(Bot):
         await self.program.stop()
         self._owed.clear()
         self._owed[_HELLO] = None, 0
-        self._last_id = _HELLO
+        self.last_id = _HELLO
         self.program.start(LineReader(self._owed, self._answered, self.program.output))
         self.send({"type": "hello", "id": _HELLO, "protocol": PROTOCOL})
         await self.program.await_hello(self._hello_hint)
@@ -100,11 +109,8 @@ class StdioBot(Bot):
     def _hello_hint(self) -> str:
         # Closing its input has by now made most bots exit, and so flush what they held back.
         if not self._owed:
-            return (
-                "Its answer came only when its input closed: flush stdout after every line, and "
-                "read one line at a time. If it is just slow to start, raise startup_ms."
-            )
-        return (
+            return f"{UNFLUSHED} If it is only slow to start, raise startup_ms."
+        return near_miss(self.program.tail.text, _HELLO) or (
             'It must read a line from stdin, print {"id":0} on a line of its own and flush stdout. '
             'For a gRPC bot, write grpc:COMMAND, or protocol = "grpc" in bot.toml.'
         )
