@@ -1,9 +1,13 @@
 """Results go to stdout and progress to stderr. Users' text is never read as markup."""
 
 import json
+import os
+import shlex
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
@@ -24,6 +28,20 @@ def say_json(value: object) -> None:
     click.echo(json.dumps(value, separators=(",", ":"), allow_nan=False))
 
 
+def command_hint(db: Path, *arguments: str) -> str:
+    """A trekctl command that works as printed, from the same folder."""
+    program = Path(sys.argv[0])
+    on_path = shutil.which("trekctl")
+    if program.name != "trekctl":
+        words = [sys.executable, "-m", "trekctl"]
+    elif on_path and program.resolve() == Path(on_path).resolve():
+        words = ["trekctl"]
+    else:
+        words = [sys.argv[0]]
+    elsewhere = db != Path("trek.db") or "TREK_DB" in os.environ
+    return shlex.join([*words, *arguments, *(["--db", str(db)] if elsewhere else [])])
+
+
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A header that begins with `>` marks a column aligned right. Cells are never cut short."""
     from rich.cells import cell_len
@@ -40,9 +58,9 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(title: str, hidden: bool = False) -> Iterator[Callable[[int, int], None]]:
     """Yields a function to call with (done, total). Draws only on a terminal."""
-    if not sys.stderr.isatty():
+    if hidden or not sys.stderr.isatty():
         yield lambda done, total: None
         return
     from rich import progress

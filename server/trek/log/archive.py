@@ -44,6 +44,9 @@ class Archive(Protocol):
 
     def outputs(self, game_id: str) -> list[Output]: ...
 
+    def scoring(self, tournament: str) -> str:
+        """`pairs` or `winner`."""
+
 
 class LocalArchive:
     def __init__(self, db: Database) -> None:
@@ -56,7 +59,7 @@ class LocalArchive:
             f"SELECT key, {columns(GameRow)} FROM {tables} WHERE {key} {beyond} ?{conditions}"
             f" ORDER BY {key} {order} LIMIT ?"
         )
-        last = self._key(query.after) if query.after else 2**62 if query.newest_first else 0
+        last = self.key(query.after) if query.after else 2**62 if query.newest_first else 0
         left = 2**62 if query.limit is None else query.limit
         while left > 0:
             with self.db.snapshot():
@@ -90,7 +93,7 @@ class LocalArchive:
         raise InputError(f"no game has the id {quoted(prefix)}; `trekctl games` lists them")
 
     def links(self, game_id: str) -> list[Link]:
-        return self.links_by_key(self._key(game_id))
+        return self.links_by_key(self.key(game_id))
 
     def links_by_key(self, key: int) -> list[Link]:
         rows = self.db.sql.execute(
@@ -105,9 +108,12 @@ class LocalArchive:
 
     def outputs(self, game_id: str) -> list[Output]:
         query = "SELECT seat, step, text FROM bot_logs WHERE game_key = ? ORDER BY step, seat"
-        return [Output(*row) for row in self.db.sql.execute(query, [self._key(game_id)])]
+        return [Output(*row) for row in self.db.sql.execute(query, [self.key(game_id)])]
 
-    def _key(self, game_id: str) -> int:
+    def scoring(self, tournament: str) -> str:
+        return tournaments.opening(self.db, tournament).settings.scoring
+
+    def key(self, game_id: str) -> int:
         row = self.db.sql.execute("SELECT key FROM games WHERE game_id = ?", [game_id]).fetchone()
         if row is None:
             raise InputError(f"no game has the id {quoted(game_id)}")

@@ -5,6 +5,7 @@ Reads and appends use sqlite3 directly: importing sqlite-utils would double a co
 
 import os
 import sqlite3
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -110,6 +111,24 @@ def open_to_write(path: Path, synced: bool = False) -> Database:
         with db:
             raise
     return db
+
+
+def copy_database(db: Database, target: Path) -> None:
+    """A consistent copy, under its name only once it is whole."""
+    if target.exists():
+        raise InputError(f"{target}: already exists; name a new file")
+    try:
+        handle, partial = tempfile.mkstemp(".partial", f"{target.name}.", target.parent)
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written: {error.strerror}") from None
+    try:
+        with Database(target, sqlite3.connect(partial)) as copy:
+            db.sql.backup(copy.sql)
+        os.fsync(handle)
+        Path(partial).rename(target)
+    finally:
+        os.close(handle)
+        Path(partial).unlink(missing_ok=True)
 
 
 def _connect(path: Path, mode: str) -> tuple[Database, int]:

@@ -24,7 +24,9 @@ def of_game(db: Database, game_id: str) -> tuple[bytes, dict[int, Opening]]:
     """A running game's dice seed, and its hosted seats' openings if a step is sealed."""
     owner = f"game {game_id}"
     packed = Resolved.FromString(_get(db, owner, "openings") or b"")
-    return _seed(db, owner), {answer.seat: (answer.action, answer.salt) for answer in packed.answers}
+    return _seed(db, owner), {
+        answer.seat: (answer.action, answer.salt) for answer in packed.answers
+    }
 
 
 def forget_game(db: Database, game_id: str) -> None:

@@ -1,12 +1,13 @@
 """A tournament's own chain of events, and its row in the index."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from trek.errors import InputError, suggest
 from trek.log.database import Database
 from trek.log.index import FINISHED, RUNNING
-from trek.match.chain import GENESIS, Link, link
+from trek.match.chain import GENESIS, BadLog, Link, link, unchain
 from trek.text import normal_name, quoted
 from trek.v1.log_pb2 import Opened, TournamentEvent
 
@@ -42,6 +43,16 @@ def find(db: Database, name: str) -> TournamentRow:
         return row
     names = [row.name for row in all_rows(db)[-20:]]
     raise InputError(f"no tournament is named {quoted(name)}; {suggest(name, names)}")
+
+
+def opening(db: Database, name: str) -> Opened:
+    try:
+        events = unchain(list(islice(links(db, find(db, name).key), 1)), TournamentEvent)
+        if not events:
+            raise BadLog(0, "it is missing: the log is empty")
+    except BadLog as error:
+        raise error.about(f"tournament {quoted(name)}") from None
+    return events[0].opened
 
 
 def create(db: Database, opened: Opened) -> None:

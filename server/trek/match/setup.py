@@ -21,7 +21,7 @@ def new_game_id() -> str:
 
 def run_seed(chosen: int | str | None) -> bytes:
     """The root of a run's deals and dice: secret, unless the user chose it."""
-    return secrets.token_bytes(32) if chosen is None else derive(str(chosen).encode(), "run")
+    return secrets.token_bytes(32) if chosen is None else derive(ascii(str(chosen)).encode(), "run")
 
 
 def deal_seed(seed: bytes, fixture: Fixture) -> bytes:

@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections import OrderedDict, deque
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from types import TracebackType
 from typing import NamedTuple, Self
 
@@ -18,8 +18,11 @@ from trek.tournament.formats.base import seating
 from trek.v1.game_pb2 import Clock
 from trek.v1.log_pb2 import Fixture, Started
 
+MAX_GAMES = 10_000_000
 # Beyond this many, the bot that has been idle longest is stopped until it plays again.
 MAX_RUNNING_BOTS = 16
+# Finished games wait behind a long one, up to this many times the games played at once.
+_WINDOW = 4
 
 
 class Job(NamedTuple):
@@ -82,7 +85,12 @@ class Lineup:
             await asyncio.gather(*map(try_one, some, await self._seat(some)))
         return dict(sorted(broken.items()))
 
-    async def play(self, jobs: Iterable[Job]) -> AsyncIterator[Record]:
+    async def start(self) -> None:
+        """Tries every bot out, and raises one error that names all that fail."""
+        if broken := await self.try_out():
+            raise BrokenBot("\n".join(map(str, broken.values())))
+
+    async def play(self, jobs: Iterable[Job]) -> AsyncGenerator[Record, None]:
         """The games, in the order of their jobs. One table's games overlap if all its bots ask."""
         games: deque[asyncio.Task[Record]] = deque()
         table: set[int] = set()
@@ -93,15 +101,15 @@ class Lineup:
                 table = set(job.bots)
                 bots = await self._seat(job.bots)
                 at_once = self._games_at_once(job.bots, bots)
-                while games and (games[0].done() or len(games) >= 4 * at_once):
+                if at_once == 1 and not games:
+                    yield await self._play(job, list(map(self._alone, job.bots, bots)))
+                    await asyncio.sleep(0)  # house bots alone would never let the loop run
+                    continue
+                while games and (games[0].done() or len(games) >= _WINDOW * at_once):
                     yield await games.popleft()
                 while len(playing := [game for game in games if not game.done()]) >= at_once:
                     await asyncio.wait(playing, return_when=asyncio.FIRST_COMPLETED)
-                if at_once == 1:
-                    bots = [self._alone(*seated) for seated in zip(job.bots, bots, strict=True)]
                 games.append(asyncio.create_task(self._play(job, bots)))
-                while games and at_once == 1:
-                    yield await games.popleft()
             while games:
                 yield await games.popleft()
         finally:
@@ -126,9 +134,13 @@ class Lineup:
         return 1 if self._fresh_process else min(outside, default=1)
 
     def _alone(self, index: int, bot: Bot) -> Bot:
-        """With no other game on the clock, a house bot may think on the event loop."""
+        """With no other game on the clock, a house bot may think on the event loop.
+
+        `search` may not: a whole game of it would hold up Ctrl-C.
+        """
         spec = self._specs[index]
-        return open_bot(spec, self._clock, inline=True) if spec.kind == "house" else bot
+        quick = spec.kind == "house" and spec.argv[0] != "search"
+        return open_bot(spec, self._clock, inline=True) if quick else bot
 
     async def _seat(self, indexes: Sequence[int]) -> list[Bot]:
         for index in indexes:

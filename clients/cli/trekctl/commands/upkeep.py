@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import click
+
+from trek.log.audit import audit_keys, reindex_game
+from trek.log.database import copy_database, open_to_read, open_to_write
+from trek.text import plural
+from trekctl.options import db_option
+from trekctl.output import progress_bar, say
+
+
+@click.command()
+@click.argument("copy", type=click.Path(path_type=Path), metavar="FILE")
+@db_option
+def backup(copy: Path, db: Path) -> None:
+    """Copy the database, even while it is in use.
+
+    The copy is one whole file, readable only by you, since it holds the seeds of running games.
+    FILE must not exist yet.
+
+    \b
+    Example:
+      trekctl backup trek-$(date +%F).db
+    """
+    with open_to_read(db) as source:
+        copy_database(source, copy)
+    say(f"Copied {db} to {copy}")
+
+
+@click.command()
+@db_option
+def reindex(db: Path) -> None:
+    """Rebuild the readable tables from the events.
+
+    Mends the games, seats and faults tables after someone has edited them. It stops at a game
+    whose log does not verify, and never changes an event.
+    """
+    open_to_read(db).close()
+    with open_to_write(db) as database, progress_bar("Rebuilding") as progress:
+        keys = audit_keys(database)
+        for key in keys:
+            reindex_game(database, key)
+            progress(key, len(keys))
+    say(f"Rebuilt the rows of {plural(len(keys), 'game')}")

@@ -1,0 +1,128 @@
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import click
+
+from trek.errors import InputError, TrekError
+from trek.log.archive import Archive, LocalArchive, Query
+from trek.log.audit import audit_game, audit_keys, verified
+from trek.log.database import Database
+from trek.log.index import FINISHED
+from trek.match.chain import BadLog, head
+from trek.match.record import Record
+from trek.text import plural
+from trekctl.options import json_option
+from trekctl.output import note, progress_bar, say, say_json
+from trekctl.source import Source, is_file, source_options
+
+
+class _Checked(NamedTuple):
+    """One log. A sound one that is still being written has neither a head nor a problem."""
+
+    kind: str
+    name: str | None = None
+    head: str | None = None
+    problem: str | None = None
+
+
+@click.command()
+@click.argument("games", nargs=-1, metavar="[ID|FILE]...")
+@click.option("--all", "everything", is_flag=True, help="Every game and tournament.")
+@click.option(
+    "--head", "receipt", metavar="HEX", help="A receipt that one of the logs must end in."
+)
+@source_options
+@json_option
+def verify(
+    games: Sequence[str], everything: bool, receipt: str | None, source: Source, as_json: bool
+) -> None:
+    """Check logs against their hashes and the rules.
+
+    Checks the chain, each commitment against its reveal, the dice seed against its commitment,
+    each outcome against the rules, that nothing is missing, and the database's readable tables
+    against the events. Exits 1 naming the first bad event of each bad log.
+
+    \b
+    Examples:
+      trekctl verify --all
+      trekctl verify game.jsonl --head 9f2c41d07be3a655
+    """
+    if everything == bool(games):
+        raise InputError("name the games or files to verify, or use --all, but not both")
+    if receipt is not None:
+        receipt = receipt.strip().lower()
+        if not re.fullmatch("[0-9a-f]{16,64}", receipt):
+            raise InputError("--head takes a receipt: 64 hex digits, or at least its first 16")
+    sound = {"game": 0, "tournament": 0}
+    running = 0
+    problems = []
+    matched = receipt is None
+    for checked in _all(source) if everything else (_one(source, game) for game in games):
+        if checked.problem:
+            problems.append(checked.problem)
+        elif checked.head is None:
+            running += 1
+        else:
+            sound[checked.kind] += 1
+            matched = matched or checked.head.startswith(receipt or "")
+            if not everything and not as_json:
+                say(f"ok {checked.name} {checked.head}")
+    if not matched and not problems:
+        problems.append(f"no log checked ends in the receipt {receipt}: it is not what was played")
+    if as_json:
+        counts = {f"{kind}s": count for kind, count in sound.items()}
+        say_json({"ok": not problems, **counts, "running": running, "problems": problems})
+    elif everything:
+        say(f"ok: {' and '.join(plural(count, kind) for kind, count in sound.items())}")
+        if running:
+            note(f"{plural(running, 'game')} still running; only their chains could be checked")
+    if problems:
+        more = [f"and {len(problems) - 20} more"] if len(problems) > 20 else []
+        raise TrekError("\n".join(problems[:20] + more))
+
+
+def _one(source: Source, game: str) -> _Checked:
+    try:
+        if not is_file(game):
+            with source.archive() as archive:
+                game_id = archive.find(game).game.game_id
+                if isinstance(archive, LocalArchive):
+                    checked = _stored(archive.db, archive.key(game_id))
+                    if checked.head or checked.problem:
+                        return checked
+        with source.log(game) as links:
+            return _sound(verified(links))
+    except BadLog as error:
+        return _Checked("game", problem=str(error))
+
+
+def _all(source: Source) -> Iterator[_Checked]:
+    with source.archive() as archive, progress_bar("Verifying") as progress:
+        if not isinstance(archive, LocalArchive):
+            yield from _fetched(archive)
+            return
+        keys = audit_keys(archive.db)
+        for key in keys:
+            yield _stored(archive.db, key)
+            progress(key, len(keys))
+
+
+def _fetched(archive: Archive) -> Iterator[_Checked]:
+    for game, _ in archive.games(Query(status=FINISHED)):
+        try:
+            yield _sound(verified(archive.links(game.game_id)))
+        except BadLog as error:
+            yield _Checked("game", problem=str(error.about(f"game {game.game_id}")))
+
+
+def _stored(db: Database, key: int) -> _Checked:
+    try:
+        return _sound(audit_game(db, key))
+    except TrekError as error:
+        return _Checked("game", problem=str(error))
+
+
+def _sound(record: Record) -> _Checked:
+    final = None if record.result is None else head(record.links).hex()
+    return _Checked("game", record.started.game_id, final)

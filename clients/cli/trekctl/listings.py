@@ -1,0 +1,67 @@
+"""How games and ratings are printed."""
+
+from collections.abc import Sequence
+
+from trek.log.index import FINISHED, Listing
+from trek.log.ratings import RatingRow
+from trek.text import plural
+from trekctl.output import say, say_table
+
+
+def game_json(listing: Listing) -> dict[str, object]:
+    game, seats = listing
+    over = game.status == FINISHED
+    return {
+        "game_id": game.game_id,
+        "game": game.game,
+        "status": game.status,
+        "players": [seat.name for seat in seats],
+        "ranks": [seat.rank for seat in seats] if over else [],
+        "scores": [seat.score for seat in seats if seat.score is not None],
+        "faults": [seat.faults for seat in seats],
+        "decisions": game.decisions or 0,
+        "versions": [seat.version for seat in seats],
+        "ending": game.ending,
+        "origin": game.origin,
+        "tournament": game.tournament,
+        "deal_id": game.deal_id,
+        "time": game.time,
+        "head": game.head,
+    }
+
+
+def outcome(listing: Listing) -> str:
+    """`1. alice (40)  2. bob (31, 2 faults)`."""
+    if listing.game.status != FINISHED:
+        return "running: " + ", ".join(seat.name for seat in listing.seats)
+    places = []
+    for seat in sorted(listing.seats, key=lambda seat: seat.rank or 0):
+        facts = [] if seat.score is None else [str(seat.score)]
+        facts += [plural(seat.faults, "fault")] if seat.faults else []
+        places.append(f"{seat.rank}. {seat.name}" + (f" ({', '.join(facts)})" if facts else ""))
+    return "  ".join(places)
+
+
+def say_ratings(rows: Sequence[RatingRow]) -> None:
+    """One table, with any notes under it."""
+    say_table(
+        [">Rank", "Bot", ">Elo", "95% interval", ">Games", ">Wins", ">Points"],
+        (
+            [
+                row.rank,
+                _label(row),
+                f"{row.elo:.0f}",
+                "-" if row.low is None else f"{row.low:.0f} to {row.high:.0f}",
+                row.games,
+                row.wins,
+                f"{row.points:.1f}",
+            ]
+            for row in rows
+        ),
+    )
+    for text in dict.fromkeys(row.note for row in rows if row.note):
+        say(f"{', '.join(_label(row) for row in rows if row.note == text)}: {text}")
+
+
+def _label(row: RatingRow) -> str:
+    return f"{row.name} @{row.version[:8]}" if row.version else row.name

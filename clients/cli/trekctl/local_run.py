@@ -1,0 +1,85 @@
+"""What `play` and `duel` share: their options, and getting bots ready on this machine."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trek.errors import InputError
+from trek.games.game import Game
+from trek.games.registry import GAMES, find_game
+from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS, run_seed
+from trek.seats.build import build
+from trek.seats.spec import BotSpec, distinct_names, parse_spec
+from trek.text import quoted
+from trek.v1.game_pb2 import Clock, Options
+from trek.v1.log_pb2 import Origin, Started
+from trekctl.output import note
+
+
+@dataclass(frozen=True)
+class Setting:
+    game: Game
+    options: Options
+    clock: Clock
+    seed: bytes
+    sandbox: bool
+
+    def template(self, origin: Origin.ValueType) -> Started:
+        return Started(game=self.game.name, options=self.options, clock=self.clock, origin=origin)
+
+    def built(self, bots: Sequence[str]) -> list[BotSpec]:
+        specs = distinct_names(parse_spec(text, Path()) for text in bots)
+        if self.sandbox:
+            from trek.seats import sandbox
+
+            sandbox.require()
+        for spec in specs:
+            build(spec, self.sandbox, on_start=functools.partial(note, f"Building {spec.name}..."))
+        return specs
+
+
+def _clock_option(name: str, least: int, help: str) -> Callable[[Any], Any]:
+    return click.option(
+        f"--{name.replace('_', '-')}",
+        type=click.IntRange(least, MAX_CLOCK_MS),
+        default=getattr(DEFAULT_CLOCK, name),
+        show_default=True,
+        metavar="MS",
+        help=help,
+    )
+
+
+def setting_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command a `setting` argument."""
+
+    @click.option("--game", default="tricky-trek", show_default=True, help=" or ".join(GAMES))
+    @click.option("--option", "pairs", multiple=True, metavar="K=V", help="One of the game's own.")
+    @click.option("--seed", help="Makes deals and dice repeatable. Default: a secret random one.")
+    @_clock_option("move_ms", 1, "Time for each answer.")
+    @_clock_option("bank_ms", 0, "Time a game for answers that overrun.")
+    @_clock_option("startup_ms", 1, "Time for a bot to start.")
+    @click.option("--sandbox", is_flag=True, help="Run the bots in the sandbox.")
+    @functools.wraps(command)
+    def with_setting(
+        game: str, pairs: Sequence[str], seed: str | None, sandbox: bool, **arguments: Any
+    ) -> None:
+        clock = Clock()
+        clock.CopyFrom(DEFAULT_CLOCK)
+        for name in "move_ms", "bank_ms", "startup_ms":
+            setattr(clock, name, arguments.pop(name))
+        chosen = find_game(game)
+        options = chosen.read_options(_options(pairs), Path())
+        command(setting=Setting(chosen, options, clock, run_seed(seed), sandbox), **arguments)
+
+    return with_setting
+
+
+def _options(pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError(f"--option {quoted(pair)} must be KEY=VALUE, such as max_rounds=50")
+    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}

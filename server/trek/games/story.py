@@ -1,0 +1,75 @@
+"""Tells any game in plain lines, from its public events."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from trek.games.game import Rules
+from trek.games.plain import enum_name
+from trek.v1 import game_pb2
+from trek.v1.game_pb2 import Event, FaultKind, Result
+
+_FAULTS = {
+    game_pb2.FAULT_KIND_TIMEOUT: "timeout: no answer in time",
+    game_pb2.FAULT_KIND_ILLEGAL_ACTION: "illegal action",
+    game_pb2.FAULT_KIND_MISSING_REVEAL: "missing reveal",
+    game_pb2.FAULT_KIND_FALSE_REVEAL: "false reveal: it does not match the commitment",
+    game_pb2.FAULT_KIND_CRASH: "crash",
+    game_pb2.FAULT_KIND_ABSENT: "absent",
+}
+_ENDINGS = {
+    game_pb2.ENDING_GOAL: "the goal was reached",
+    game_pb2.ENDING_LIMIT: "the limit on its length was reached",
+    game_pb2.ENDING_ALL_OUT: "all are out",
+    game_pb2.ENDING_FORFEITS: "ended early by forfeit",
+}
+
+
+class Story:
+    """Passages of play, each under a heading and closed by a drawing of the position."""
+
+    def __init__(self, rules: Rules[Any], names: Sequence[str], shown: Sequence[int] = ()) -> None:
+        self._names = names
+        self._shown = shown
+        self._spectator = rules.spectator()
+        # One event behind, since a passage is known to be over only when the next begins.
+        self._behind = rules.spectator()
+        self._begun = False
+
+    def tell(self, event: Event, drawings: bool = True) -> list[str]:
+        self._spectator.see(event)
+        lines = []
+        if heading := self._spectator.heading(event):
+            lines += [*self.draw(), "", heading] if self._begun and drawings else [heading]
+            self._begun = True
+        self._behind.see(event)
+        told = describe_fault(event, self._names) or self._spectator.describe(event, self._names)
+        return lines + [f"  {line}" for line in told]
+
+    def draw(self) -> list[str]:
+        return [f"  {line}".rstrip() for line in self._behind.draw(self._names, self._shown)]
+
+
+def describe_fault(event: Event, names: Sequence[str]) -> list[str]:
+    """A fault or forfeit in words; no lines for any other event."""
+    if event.HasField("fault"):
+        return [f"! {names[event.fault.seat]} faults ({_FAULTS.get(event.fault.kind, 'unknown')})"]
+    if event.HasField("forfeit"):
+        cause = (enum_name(FaultKind, event.forfeit.cause) or "unknown").replace("_", " ")
+        return [f"! {names[event.forfeit.seat]} forfeits ({cause}) and plays on by default moves"]
+    return []
+
+
+def describe_ending(result: Result) -> str:
+    return _ENDINGS.get(result.ending, "ended")
+
+
+def describe_result(result: Result, names: Sequence[str]) -> list[str]:
+    lines = [f"Result: {describe_ending(result)}"]
+    for seat in sorted(range(len(names)), key=lambda seat: result.ranks[seat]):
+        facts = [f"seat {seat}"]
+        if result.scores:
+            facts.append(f"score {result.scores[seat]}")
+        if result.faults[seat]:
+            facts.append(f"faults {result.faults[seat]}")
+        lines.append(f"  {result.ranks[seat]}. {names[seat]} ({', '.join(facts)})")
+    return lines
