@@ -76,4 +76,6 @@ def _problem(error: Mapping[str, Any]) -> str:
     given = error["input"]
     if isinstance(given, str):
         return f"{problem}, not {quoted(given)}"
-    return f"{problem}, not {given}" if isinstance(given, int | float) else problem
+    # Python refuses to print an integer of thousands of digits.
+    showable = isinstance(given, float) or (isinstance(given, int) and given.bit_length() <= 64)
+    return f"{problem}, not {given}" if showable else problem
