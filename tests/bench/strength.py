@@ -12,7 +12,6 @@ from time import process_time
 from tests.games.playing import rotations, win_share
 from trek.bots.house import house_player
 from trek.bots.tricky_trek_search import (
-    ROLLOUT_ROUNDS,
     Model,
     SearchingLion,
     greedy_moves,
@@ -57,12 +56,14 @@ class Stopwatch:
 
 
 class FlatMonteCarlo(SearchingLion):
-    """The search's own model, rollouts and evaluation, but no tree.
+    """The search's own model, rollout policy and evaluation, but no tree.
 
     Greedy rollouts would all be alike, so a share of their moves is random.
     """
 
     NOISE = 0.2
+    # Of 1, 3 and 50, this did best against the search.
+    ROUNDS = 3
 
     def __init__(self, start, seconds):
         super().__init__(start)
@@ -83,7 +84,7 @@ class FlatMonteCarlo(SearchingLion):
         return max(totals, key=totals.get).action
 
     def _rollout(self, state):
-        for _ in range(ROLLOUT_ROUNDS):
+        for _ in range(self.ROUNDS):
             if state.ending:
                 break
             moves = [self._noisy(state, *greedy) for greedy in enumerate(greedy_moves(state))]

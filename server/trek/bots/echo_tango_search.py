@@ -18,13 +18,13 @@ from trek.games.echo_tango.state import (
 from trek.v1.echo_tango_pb2 import EchoTangoView
 from trek.v1.play_pb2 import GameStart, Turn
 
-# How far ahead it looks. Beyond this many rounds, or this many lost rolls, little is left to know.
+# How far ahead it looks: in rounds of the race, and in population lost.
 ROUNDS = 30
 LOSSES = 30
-# Fitted to the default board: in a round, the variance of a ship's score, and the chance that it
-# loses a population whatever it chooses.
-ROUND_VARIANCE = 6.0
-ROUND_LOSS = 0.2
+# Roughly as on the default board: in a round, the variance of a ship's score, and the chance
+# that it loses a population whatever it chooses.
+ROUND_VARIANCE = 10.0
+ROUND_LOSS = 0.25
 
 
 class SearchingShip:

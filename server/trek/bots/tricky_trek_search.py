@@ -35,13 +35,15 @@ from trek.v1.game_pb2 import ENDING_GOAL
 from trek.v1.play_pb2 import GameStart, Turn
 
 # Shared among the seats, since an iteration's cost grows with their number.
-ITERATIONS = 2000
+ITERATIONS = 6000
+# Longer rollouts played worse in the same time: greedy play is a poor guide far ahead.
 ROLLOUT_ROUNDS = 1
-EXPLORATION = 1.0
+EXPLORATION = 0.6
 # The share of draws made at random. Without them the bandits fall into step with each other.
 NOISE = 0.05
 # A lead of this many spaces counts as three chances in four of staying ahead.
 CLEAR_LEAD = 8
+# Added to a lead once the game is over. The margin still counts, so that it never dawdles.
 SURE = 30
 
 _LIONS = bytes(range(LION, 256))
@@ -101,7 +103,7 @@ class Model:
         return after_round(state.round, row, stomachs, self._options)
 
     def rollout(self, state: State) -> list[float]:
-        """Each seat's prospects after a few rounds of greedy play."""
+        """Each seat's prospects after a little greedy play."""
         for _ in range(ROLLOUT_ROUNDS):
             if state.ending:
                 break

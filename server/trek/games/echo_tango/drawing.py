@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 
-from trek.games.drawing import WIDTH, aligned_labels, label, place, wrapped
+from trek.games.drawing import aligned_labels, label, place, wrapped
 from trek.games.echo_tango.state import LANDING_POINTS, LOWEST_HIT, Position, points
 from trek.text import plural
 from trek.v1 import echo_tango_pb2 as proto
 from trek.v1.game_pb2 import Event
 
-# The spaces of track that fit beside a seat's number.
-_STRIP = WIDTH - 6
+# The spaces of track in a line, which leaves room for a note beside a ship.
+_STRIP = 50
+_KEY = "Track: E Echo-Tango, * star, O planet, o weakened planet, D Delta-Kilo."
 
 
 def describe(position: Position, event: Event, names: Sequence[str]) -> list[str]:
     """`position` is the one after the event."""
     text = _sentence(position, event, names)
-    return wrapped(text) if text else []
+    lines = wrapped(text) if text else []
+    rolls = list(event.roll_off.rolls)
+    race_begins = rolls and rolls.count(max(rolls)) == 1
+    return [*lines, _KEY] if race_begins else lines
 
 
 def draw(position: Position, names: Sequence[str]) -> list[str]:
@@ -53,9 +57,7 @@ def _track(position: Position) -> list[str]:
         for seat, ship in flying.items():
             if ship.at in spaces:
                 skip = f", skips {ship.skip}" if ship.skip else ""
-                lane, note = "-" * (ship.at - first), f" at {ship.at}{skip}"
-                mark = f"{lane}^[{seat}]"
-                lines.append(mark + note if len(mark + note) <= WIDTH else mark)
+                lines.append(f"{'-' * (ship.at - first)}^[{seat}] at {ship.at}{skip}")
     return lines
 
 

@@ -13,7 +13,10 @@ def describe(state: State, event: Event, names: Sequence[str]) -> list[str]:
     match event.WhichOneof("kind"):
         case "deal":
             key = ", ".join(f"{energy} {name}" for energy, name in ANIMALS.items())
-            return [f"Prey are shown by energy: {key}.", "Lions are shown as [seat]."]
+            return [
+                f"Prey are shown by energy: {key}.",
+                "Lions are shown as [seat], and race to the front of the row, at the right.",
+            ]
         case "picks":
             return [
                 f"{label(pick.seat, names)} picks {_animals(pick.animals, '+')}"
@@ -27,10 +30,10 @@ def describe(state: State, event: Event, names: Sequence[str]) -> list[str]:
 
 def draw(state: State, names: Sequence[str], shown: Sequence[int]) -> list[str]:
     row = " ".join(f"[{piece - LION}]" if piece >= LION else str(piece) for piece in state.row)
-    lines = wrapped(f"rear {row} front")
+    lines = wrapped(f"{row} >")
     labels = aligned_labels(names)
     for rank, seat in enumerate(front_first(state.row), 1):
-        line = f"{place(rank)} {labels[seat]}  {prey_ahead(state.row, seat):2} prey ahead"
+        line = f"{place(rank)} {labels[seat]}  {prey_ahead(state.row, seat):2} to go"
         if seat in shown:
             line += f"  holds {_animals(state.stomachs[seat], ' ')}"
         lines.append(line)
