@@ -1,4 +1,4 @@
-"""One game as JSON lines: each event's stored bytes and hash, beside the same event made readable."""
+"""One game as JSON lines: each event's stored bytes and hash, beside their readable form."""
 
 import json
 from base64 import b64decode, b64encode

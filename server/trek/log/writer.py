@@ -27,12 +27,21 @@ def write_games(db: Database, records: Iterable[Record]) -> None:
             _write(db, record)
             started = record.started
             if started.tournament and record.result is not None:
-                note = Recorded(
-                    fixture=started.fixture, game_id=started.game_id, head=head(record.links)
-                )
-                recorded.setdefault(started.tournament, []).append(TournamentEvent(recorded=note))
+                note = TournamentEvent(recorded=recorded_of(record))
+                recorded.setdefault(started.tournament, []).append(note)
         for name, events in recorded.items():
             tournaments.append(db, name, events)
+
+
+def recorded_of(record: Record) -> Recorded:
+    """What a tournament's chain says of one of its finished games."""
+    return Recorded(
+        fixture=record.started.fixture,
+        game_id=record.started.game_id,
+        head=head(record.links),
+        players=[player.name for player in record.started.players],
+        ranks=record.result.ranks if record.result else [],
+    )
 
 
 def _write(db: Database, record: Record) -> None:

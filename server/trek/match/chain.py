@@ -1,6 +1,6 @@
 """Hash chains: each link's hash covers the one before it and its own bytes as stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import TypeVar
 
@@ -46,14 +46,19 @@ def head(links: Sequence[Link]) -> bytes:
 
 def unchain(links: Sequence[Link], kind: type[M]) -> list[M]:
     """The events of a sound chain."""
-    events = []
-    previous = GENESIS
-    for seq, (data, stored) in enumerate(links):
+    return [event for event, _ in follow(links, kind)]
+
+
+def follow(
+    links: Iterable[Link], kind: type[M], first: int = 0, previous: bytes = GENESIS
+) -> Iterator[tuple[M, bytes]]:
+    """Each event with its hash, checked as it is read, from sequence number `first` on."""
+    for seq, (data, stored) in enumerate(links, first):
         previous = sha256(previous + data).digest()
         if previous != stored:
             raise BadLog(seq, "its hash is wrong, so an event was changed, dropped, added or moved")
         try:
-            events.append(kind.FromString(data))
+            event = kind.FromString(data)
         except DecodeError:
             raise BadLog(seq, "its bytes are not an event") from None
-    return events
+        yield event, stored

@@ -561,6 +561,8 @@ class Recorded(_message.Message):
     FIXTURE_FIELD_NUMBER: _builtins.int
     GAME_ID_FIELD_NUMBER: _builtins.int
     HEAD_FIELD_NUMBER: _builtins.int
+    PLAYERS_FIELD_NUMBER: _builtins.int
+    RANKS_FIELD_NUMBER: _builtins.int
     game_id: _builtins.str
     """Its id."""
     head: _builtins.bytes
@@ -569,16 +571,26 @@ class Recorded(_message.Message):
     def fixture(self) -> Global___Fixture:
         """Its place."""
 
+    @_builtins.property
+    def players(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names, by seat. With `ranks`, this lets the standings be read from this chain alone."""
+
+    @_builtins.property
+    def ranks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """By seat."""
+
     def __init__(
         self,
         *,
         fixture: Global___Fixture | None = ...,
         game_id: _builtins.str = ...,
         head: _builtins.bytes = ...,
+        players: _abc.Iterable[_builtins.str] | None = ...,
+        ranks: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["fixture", b"fixture"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fixture", b"fixture", "game_id", b"game_id", "head", b"head"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fixture", b"fixture", "game_id", b"game_id", "head", b"head", "players", b"players", "ranks", b"ranks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

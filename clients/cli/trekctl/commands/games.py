@@ -14,7 +14,8 @@ from trekctl.options import csv_option, json_option
 from trekctl.output import note, say, say_json
 from trekctl.source import Source, source_options
 
-_COLUMNS = ["game_id", "game", "tournament", "deal_id", "seat", "bot", "version", "rank", "score", "faults"]
+_GAME_COLUMNS = ["game_id", "game", "tournament", "deal_id"]
+_COLUMNS = [*_GAME_COLUMNS, "seat", "bot", "version", "rank", "score", "faults"]
 
 
 @click.command()

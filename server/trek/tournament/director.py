@@ -1,0 +1,116 @@
+"""The decisions that go on a tournament's record. Each is one transaction, taken on fresh state."""
+
+import time
+
+from trek.errors import InputError, suggest
+from trek.games.chance import derive
+from trek.games.registry import find_game
+from trek.log import secrets, tournaments
+from trek.log.database import Database
+from trek.log.index import RUNNING
+from trek.match.chain import FORMAT
+from trek.match.setup import run_seed
+from trek.text import normal_name, quoted
+from trek.tournament.lineup import MAX_GAMES
+from trek.tournament.state import Tournament, format_of
+from trek.v1.log_pb2 import (
+    Closed,
+    Extended,
+    Opened,
+    Paired,
+    TournamentEvent,
+    TournamentSettings,
+    Withdrew,
+)
+
+
+def game_count(settings: TournamentSettings) -> int:
+    """Raises InputError, at once, for a tournament that cannot be played."""
+    find_game(settings.game).check_seats(settings.seats)
+    games = format_of(settings).table_count() * settings.deals * settings.seats
+    if games > MAX_GAMES:
+        raise InputError(
+            f"this tournament has {games:,} games, and the limit is {MAX_GAMES:,}; "
+            "lower deals, set max_tables, or choose swiss"
+        )
+    return games
+
+
+def open_tournament(db: Database, settings: TournamentSettings, seed: str | None) -> Tournament:
+    """`seed` is the organiser's choice, or None for a secret one."""
+    game_count(settings)
+    secret = run_seed(seed)
+    opened = Opened(
+        format=FORMAT,
+        settings=settings,
+        pairing_seed=derive(secret, "pairing"),
+        seeded=seed is not None,
+        time=int(time.time()),
+    )
+    with db.transaction():
+        if tournaments.lookup(db, settings.name):
+            raise InputError(f"a tournament named {quoted(settings.name)} already exists")
+        tournaments.create(db, opened)
+        secrets.keep_tournament_seed(db, settings.name, secret)
+    return Tournament(db, settings.name)
+
+
+def advance(db: Database, tournament: Tournament) -> bool:
+    """Pairs rounds until there is a game to play, or closes it. Says whether there is one."""
+    while True:
+        with db.transaction():
+            tournament.refresh(db)
+            if tournament.status != RUNNING or tournament.games_left():
+                return tournament.status == RUNNING
+            tournaments.append(db, tournament.name, [_next_round(tournament)])
+
+
+def withdraw(db: Database, tournament: Tournament, bot: str, reason: str) -> None:
+    """Its games so far stand. It plays no more, and is ranked last."""
+    name = normal_name(bot)
+    if name not in tournament.names:
+        hint = suggest(name, tournament.names[:50])
+        raise InputError(f"{quoted(tournament.name)} has no bot named {quoted(name)}; {hint}")
+    entry = tournament.names.index(name)
+    with db.transaction():
+        tournament.refresh(db)
+        if entry not in tournament.withdrawn:
+            withdrew = Withdrew(entry=entry, reason=reason, time=int(time.time()))
+            tournaments.append(db, tournament.name, [TournamentEvent(withdrew=withdrew)])
+    tournament.refresh(db)
+
+
+def extend(db: Database, tournament: Tournament, deals: int) -> None:
+    """Every table gets more deals, except in a knockout's rounds that are already decided."""
+    with db.transaction():
+        tournament.refresh(db)
+        if deals > tournament.settings.deals:
+            knockout = tournament.settings.format == "knockout"
+            first = max(len(tournament.rounds) - 1, 0) if knockout else 0
+            extended = Extended(deals=deals, from_round=first, time=int(time.time()))
+            tournaments.append(db, tournament.name, [TournamentEvent(extended=extended)])
+    tournament.refresh(db)
+
+
+def cancel(db: Database, tournament: Tournament) -> None:
+    """Games under way may still finish and count. No more are started."""
+    with db.transaction():
+        tournament.refresh(db)
+        if tournament.status != RUNNING:
+            raise InputError(f"{quoted(tournament.name)} is already {tournament.status}")
+        closed = Closed(cancelled=True, time=int(time.time()))
+        tournaments.append(db, tournament.name, [TournamentEvent(closed=closed)])
+    tournament.refresh(db)
+
+
+def _next_round(tournament: Tournament) -> TournamentEvent:
+    round_ = tournament.format.next_round(tournament.history(), tournament.withdrawn_names())
+    if round_ is None:
+        return TournamentEvent(closed=Closed(time=int(time.time())))
+    entries = {name: entry for entry, name in enumerate(tournament.names)}
+    paired = Paired(
+        round=len(tournament.rounds),
+        tables=[entries[name] for table in round_.tables for name in table],
+        byes=[entries[name] for name in round_.byes],
+    )
+    return TournamentEvent(paired=paired)

@@ -1,0 +1,79 @@
+"""One paired round: which of its fixtures are played, and the points at each table."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from trek.rating.results import points
+from trek.tournament.formats import PlayedRound, Round
+from trek.v1.log_pb2 import Fixture, Paired, Recorded
+
+
+class RoundState:
+    def __init__(self, paired: Paired, names: Sequence[str], seats: int, deals: int) -> None:
+        self.number = paired.round
+        self.deals = deals
+        entries = paired.tables[:]
+        # Each table's entries, as indexes into the field.
+        self.tables = [tuple(entries[at : at + seats]) for at in range(0, len(entries), seats)]
+        self.byes = paired.byes[:]
+        self._names = names
+        self._seats = seats
+        self._points = [[0.0] * seats for _ in self.tables]
+        self._games = [0] * len(self.tables)
+        # A byte a fixture, deal after deal, so that raising `deals` only lengthens it.
+        self._played = bytearray()
+
+    def record(self, game: Recorded, winner_only: bool) -> None:
+        """Raises ValueError if the game has no place in this round."""
+        fixture = game.fixture
+        if not (
+            fixture.table < len(self.tables)
+            and fixture.deal < self.deals
+            and fixture.rotation < self._seats
+        ):
+            raise ValueError("its fixture is not in the schedule")
+        names = [self._names[entry] for entry in self.tables[fixture.table]]
+        if sorted(game.players) != sorted(names) or len(game.ranks) != len(names):
+            raise ValueError("its players are not the ones paired at its table")
+        if self.is_played(fixture.table, fixture.deal, fixture.rotation):
+            raise ValueError("its fixture was already played")
+        slot = self._slot(fixture.table, fixture.deal, fixture.rotation)
+        self._played += bytes(max(0, slot + 1 - len(self._played)))
+        self._played[slot] = True
+        self._games[fixture.table] += 1
+        for name, won in zip(game.players, points(game.ranks[:], winner_only), strict=True):
+            self._points[fixture.table][names.index(name)] += won
+
+    def is_played(self, table: int, deal: int, rotation: int) -> bool:
+        slot = self._slot(table, deal, rotation)
+        return slot < len(self._played) and bool(self._played[slot])
+
+    def pending(self, withdrawn: Collection[int]) -> Iterator[tuple[Fixture, tuple[int, ...]]]:
+        """Table after table. It heeds games and withdrawals that come while it is being read."""
+        for number, table in enumerate(self.tables):
+            if self._games[number] == self.deals * self._seats:
+                continue
+            for game in range(self.deals * self._seats):
+                deal, rotation = divmod(game, self._seats)
+                if any(entry in withdrawn for entry in table):
+                    break
+                if not self.is_played(number, deal, rotation):
+                    yield (
+                        Fixture(round=self.number, table=number, deal=deal, rotation=rotation),
+                        table,
+                    )
+
+    def games_left(self, withdrawn: Collection[int]) -> int:
+        return sum(
+            self.deals * self._seats - games
+            for table, games in zip(self.tables, self._games, strict=True)
+            if not any(entry in withdrawn for entry in table)
+        )
+
+    def as_played(self) -> PlayedRound:
+        tables = [tuple(self._names[entry] for entry in table) for table in self.tables]
+        byes = [self._names[entry] for entry in self.byes]
+        games = [[count] * self._seats for count in self._games]
+        return PlayedRound(Round(tables, byes), self._points, games)
+
+    def _slot(self, table: int, deal: int, rotation: int) -> int:
+        return (deal * len(self.tables) + table) * self._seats + rotation
