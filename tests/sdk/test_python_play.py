@@ -234,7 +234,7 @@ async def test_speaks_json_lines_when_there_is_no_server(tmp_path):
     assert records[0].result.faults == [0, 0, 3]
     # What it prints at one game's end reaches the host during the next.
     text = "".join(out.text for record in records for out in record.outputs if out.seat == 0)
-    printed = [json.loads(line) for line in text.splitlines() if line]
+    printed = [json.loads(line) for line in text.splitlines()]
     for record in records[:2]:
         assert_told_once(printed, record)
 

@@ -2,6 +2,9 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from itertools import chain
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -27,7 +30,15 @@ def play_lines(bot: Bot) -> None:
     """Returns when the host closes stdin."""
     if sys.stdin.isatty() or not (hello := sys.stdin.buffer.readline()):
         raise NoHost
-    _reply({"id": json.loads(hello)["id"]})
+    answers = sys.stdout
+    # A print with no newline would otherwise spoil the next answer.
+    with redirect_stdout(sys.stderr):
+        for answer in chain([{"id": json.loads(hello)["id"]}], _answers(bot)):
+            answers.write(json.dumps(answer) + "\n")
+            answers.flush()
+
+
+def _answers(bot: Bot) -> Iterator[dict[str, Any]]:
     game_id = kind = ""
     faults: list[int] = []
     for text in sys.stdin.buffer:
@@ -53,12 +64,7 @@ def play_lines(bot: Bot) -> None:
                 bot.end(game_id, end)
                 game_id = ""
         if "id" in line:
-            _reply(answer)
-
-
-def _reply(answer: dict[str, Any]) -> None:
-    # The first newline ends whatever the bot printed without one.
-    print("\n" + json.dumps(answer), flush=True)
+            yield answer
 
 
 def _parse(line: dict[str, Any], message: M, **changes: object) -> M:
