@@ -33,16 +33,26 @@ class Setting:
 
     def built(self, bots: Sequence[str]) -> list[BotSpec]:
         specs = distinct_names(parse_spec(text, Path()) for text in bots)
-        if self.sandbox:
-            from trek.seats import sandbox
-
-            sandbox.require()
-        for spec in specs:
-            build(spec, self.sandbox, on_start=functools.partial(note, f"Building {spec.name}..."))
+        _build(specs, self.sandbox)
         return specs
 
 
-def _clock_option(name: str, least: int, help: str) -> Callable[[Any], Any]:
+def built_bot(text: str, sandbox: bool) -> BotSpec:
+    spec = parse_spec(text, Path())
+    _build([spec], sandbox)
+    return spec
+
+
+def _build(specs: Sequence[BotSpec], sandbox: bool) -> None:
+    if sandbox:
+        from trek.seats.sandbox import require
+
+        require()
+    for spec in specs:
+        build(spec, sandbox, on_start=functools.partial(note, f"Building {spec.name}..."))
+
+
+def clock_option(name: str, least: int, help: str) -> Callable[[Any], Any]:
     return click.option(
         f"--{name.replace('_', '-')}",
         type=click.IntRange(least, MAX_CLOCK_MS),
@@ -59,9 +69,9 @@ def setting_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--game", default="tricky-trek", show_default=True, help=" or ".join(GAMES))
     @click.option("--option", "pairs", multiple=True, metavar="K=V", help="One of the game's own.")
     @click.option("--seed", help="Makes deals and dice repeatable. Default: a secret random one.")
-    @_clock_option("move_ms", 1, "Time for each answer.")
-    @_clock_option("bank_ms", 0, "Time a game for answers that overrun.")
-    @_clock_option("startup_ms", 1, "Time for a bot to start.")
+    @clock_option("move_ms", 1, "Time for each answer.")
+    @clock_option("bank_ms", 0, "Time a game for answers that overrun.")
+    @clock_option("startup_ms", 1, "Time for a bot to start.")
     @click.option("--sandbox", is_flag=True, help="Run the bots in the sandbox.")
     @functools.wraps(command)
     def with_setting(

@@ -7,8 +7,10 @@ import shlex
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from trek.files import MEGABYTE
 from trek.seats.launch import Kept, Launch, Tail, host_environment, why_unrunnable
 from trek.seats.ledger import LEDGER, ledger_of, locked, new_marker, save
 from trek.seats.seat import BrokenBot
@@ -16,6 +18,8 @@ from trek.seats.spec import BotSpec
 from trek.text import quoted
 
 BUILD_SECONDS = 600
+# In the sandbox.
+MAX_BUILT_MB = 4096
 _TAIL_LINES = 40
 
 
@@ -94,7 +98,7 @@ def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: f
     else:
         launch = Launch(argv, spec.cwd, host_environment(), marker=marker)
     tail = Tail(_TAIL_LINES)
-    ending = run_to_end(launch, tail, seconds)
+    ending = run_to_end(launch, tail, seconds, spec.cwd if sandbox else None)
     if ending == "exited with code 0":
         return
     hint = ""
@@ -105,10 +109,10 @@ def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: f
     raise BrokenBot(f"{name} {ending}.{hint}\n{tail}")
 
 
-def run_to_end(launch: Launch, tail: Tail, seconds: float) -> str:
-    """Runs a command with no input, and says how it ended."""
+def run_to_end(launch: Launch, tail: Tail, seconds: float, folder: Path | None = None) -> str:
+    """Runs a command with no input, and says how it ended. It may not overfill `folder`."""
     decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-    deadline = time.monotonic() + seconds
+    deadline, measured = time.monotonic() + seconds, time.monotonic()
     reader, writer = os.pipe()
     with os.fdopen(reader, "rb", buffering=0) as output, selectors.DefaultSelector() as selector:
         try:
@@ -121,7 +125,11 @@ def run_to_end(launch: Launch, tail: Tail, seconds: float) -> str:
             while selector.get_map():
                 if (left := deadline - time.monotonic()) <= 0:
                     return f"did not finish within {seconds:g} s"
-                for ready, _ in selector.select(left):
+                if folder and time.monotonic() >= measured + 1:
+                    if _size(folder) > MAX_BUILT_MB * MEGABYTE:
+                        return f"filled its folder with more than {MAX_BUILT_MB:,} MB"
+                    measured = time.monotonic()
+                for ready, _ in selector.select(min(left, 1)):
                     if ready.fileobj is output and (data := output.read(1 << 16)):
                         tail.add(decode(data))
                     elif ready.fileobj is output or not kept.listen():
@@ -129,3 +137,12 @@ def run_to_end(launch: Launch, tail: Tail, seconds: float) -> str:
         finally:
             ending = kept.finish()
     return ending
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    for root, folders, files in os.walk(folder):
+        for name in folders + files:
+            with suppress(OSError):
+                total += max(os.lstat(f"{root}/{name}").st_blocks * 512, 4096)
+    return total

@@ -46,7 +46,7 @@ def search_path() -> str:
 
 def host_environment() -> dict[str, str]:
     """The user's environment, less the way to their arena and database."""
-    hidden = ("TREK_SERVER", "TREK_TOKEN", "TREK_CA", "TREK_DB")
+    hidden = ("TREK_SERVER", "TREK_TOKEN", "TREK_CA", "TREK_DB", "TREK_SANDBOX_HIDES")
     kept = {name: value for name, value in os.environ.items() if name not in hidden}
     return {**kept, "PATH": search_path()}
 

@@ -25,6 +25,11 @@ _ALONE_IN_SANDBOX = (
 _HOST_IS_FULL = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 
 
+def require_command(spec: BotSpec) -> None:
+    if problem := why_unrunnable(spec.argv[0], spec.cwd):
+        raise BrokenBot(f"bot {quoted(spec.name)} cannot start: {problem}")
+
+
 class Program:
     """A bot's command. Its death goes to the desks at which it sits.
 
@@ -71,8 +76,7 @@ class Program:
         self.tail = Tail(_TAIL_LINES)
         self._greeted = self._has_sat = False
         self._reader = reader
-        if problem := why_unrunnable(spec.argv[0], spec.cwd):
-            raise BrokenBot(f"bot {quoted(spec.name)} cannot start: {problem}")
+        require_command(spec)
         if self._sandbox:
             from trek.seats import sandbox
 

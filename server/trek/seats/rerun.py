@@ -1,7 +1,7 @@
 """Feeds a bot one seat's turns of a recorded game, with no clock. The game goes on as recorded."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import NamedTuple
 
 from trek.errors import TrekError
@@ -33,7 +33,7 @@ class Choice(NamedTuple):
 
 async def rerun(
     replay: Replay, links: Sequence[Link], seat: int, bot: Bot, on_output: Callable[[str], None]
-) -> AsyncIterator[Choice]:
+) -> AsyncGenerator[Choice, None]:
     """Each choice comes while `replay.referee` still stands before its step."""
     referee = replay.referee
     await bot.ready()
@@ -53,7 +53,7 @@ async def rerun(
             desk.show_reveals(resolved, answer)
             recorded = next(given for given in resolved.answers if given.seat == seat)
             fault = enum_name(FaultKind, recorded.fault)
-            legal = referee.legal[seat]
+            legal = list(referee.legal[seat])
             yield Choice(resolved.step, recorded.action or None, fault, answer.action, legal)
         end = messages.game_end(referee, told, head(links))
     finally:

@@ -42,6 +42,9 @@ def require() -> None:
     """Raises InputError unless the sandbox works on this machine."""
     if problem := _problem():
         raise InputError(f"the sandbox is not available: {problem}")
+    for shown in toolchains().paths:
+        for database in _database_in(shown.resolve()):
+            raise InputError(f"{database}: bots in the sandbox can read {shown}; move it elsewhere")
 
 
 def for_bot(spec: BotSpec, env: Mapping[str, str], socket: Path | None = None) -> Launch:
@@ -70,7 +73,7 @@ def for_build(spec: BotSpec, marker: Path) -> Launch:
             # A mask cannot cover the files that SQLite may yet make beside it.
             raise BrokenBot(
                 f"bot {quoted(spec.name)} cannot be built in the sandbox while {path} lies in its "
-                "folder; move that out, and run trekctl from elsewhere or with --db"
+                "folder; run trekctl from elsewhere or with --db, and move out any such file"
             )
         inside = f"{FOLDER}/{path.relative_to(folder)}"
         mounts += ["--tmpfs", inside, "--remount-ro", inside]
@@ -148,7 +151,7 @@ def _environment(limits: Limits) -> dict[str, str]:
 
 def _private_in(folder: Path) -> list[Path]:
     """The databases, other bots and repositories that lie inside a bot's folder."""
-    private = []
+    private = _database_in(folder)
     for root, folders, files in os.walk(folder):
         here = Path(root)
         if here != folder and (BOT_FILE in files or here.name == ".git"):
@@ -159,7 +162,13 @@ def _private_in(folder: Path) -> list[Path]:
         for path in (here / name for name in files):
             if not path.is_symlink() and path.is_file() and is_database(path):
                 private.append(path)
-    return sorted(private)
+    return sorted(set(private))
+
+
+def _database_in(folder: Path) -> list[Path]:
+    """The running command's own database, which may be made only after its bots have started."""
+    database = Path(os.environ.get("TREK_SANDBOX_HIDES", ""))
+    return [database] if database.is_relative_to(folder) else []
 
 
 def _all_but(path: Path, private: Sequence[Path], inside: str) -> list[str]:

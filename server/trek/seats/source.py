@@ -70,7 +70,7 @@ def is_database(path: Path) -> bool:
     except OSError:
         return False
     write_ahead, application = header[18:19] == b"\2", header[68:]
-    return header.startswith(b"SQLite format 3\0") and (write_ahead or application == b"TREK")
+    return header.startswith(b"SQLite format 3\0") and (write_ahead or application == b"trek")
 
 
 def _digests(folder: Path) -> dict[str, str]:

@@ -116,7 +116,7 @@ def _folder(text: str, base: Path) -> Path | None:
         if path.name == BOT_FILE and path.is_file():
             return path.parent
         return path if text and path.is_dir() else None
-    except (OSError, RuntimeError):  # too long for a path, or no such home: a command, then
+    except (OSError, RuntimeError, ValueError):  # it cannot be a path, so it is a command
         return None
 
 

@@ -14,6 +14,7 @@ from trek.rating.results import points
 from trek.seats.spec import BotSpec
 from trek.tournament.lineup import MAX_GAMES, Lineup, make_job
 from trek.v1.log_pb2 import ORIGIN_PLAY, Fixture
+from trekctl.human import Terminal
 from trekctl.listings import game_json, outcome
 from trekctl.local_run import Setting, setting_options
 from trekctl.options import db_option, json_option
@@ -73,7 +74,10 @@ async def _play(
     template = setting.template(ORIGIN_PLAY)
     fixtures = (Fixture(deal=n // len(seats), rotation=n % len(seats)) for n in range(games))
     jobs = (make_job(template, setting.seed, fixture, seats) for fixture in fixtures)
-    async with Lineup(specs, setting.clock, sandbox=setting.sandbox) as lineup:
+    async with (
+        Terminal() as terminal,
+        Lineup(specs, setting.clock, sandbox=setting.sandbox, open_other=terminal.open) as lineup,
+    ):
         await lineup.start()
         with open_to_write(path) as db, Recorder(db, stored) as recorder:
             async with aclosing(lineup.play(jobs)) as records:

@@ -1,0 +1,67 @@
+import asyncio
+import sys
+from dataclasses import asdict
+
+import click
+
+from trek.match.setup import DEFAULT_CLOCK
+from trek.seats.check import Finding, check_bot
+from trek.seats.program import require_command
+from trek.text import plural
+from trek.v1.game_pb2 import Clock
+from trekctl.local_run import built_bot, clock_option
+from trekctl.options import json_option
+from trekctl.output import say, say_json
+
+
+@click.command()
+@click.argument("bot")
+@clock_option("move_ms", 1, "Time for each answer.")
+@clock_option("bank_ms", 0, "Time a game for answers that overrun.")
+@clock_option("startup_ms", 1, "Time for the bot to start.")
+@click.option("--sandbox", is_flag=True, help="Build and run it as an arena does a submission.")
+@json_option
+def check(bot: str, sandbox: bool, as_json: bool, **times: int) -> None:
+    """Try a bot on both games and say what is wrong with it.
+
+    It plays short games that lead into the odd corners of the rules and the protocol. Nothing is
+    stored. The exit code is 1 if there are problems.
+
+    \b
+    Examples:
+      trekctl check mybot
+      trekctl check "python3 bot.py" --move-ms 100
+      trekctl check mybot --sandbox
+    """
+    spec = built_bot(bot, sandbox)
+    if spec.kind in ("stdio", "grpc"):
+        require_command(spec)
+    clock = Clock()
+    clock.CopyFrom(DEFAULT_CLOCK)
+    for name, milliseconds in times.items():
+        setattr(clock, name, milliseconds)
+
+    def on_trial(trial: str, findings: list[Finding]) -> None:
+        if not as_json:
+            _say_trial(trial, findings)
+
+    findings = asyncio.run(check_bot(spec, clock, sandbox=sandbox, on_trial=on_trial))
+    problems = [finding for finding in findings if finding.is_problem]
+    if as_json:
+        listed = [asdict(finding) | {"problem": finding.is_problem} for finding in findings]
+        about = {"name": spec.name, "version": spec.version or None}
+        say_json(about | {"ok": not problems, "findings": listed})
+    else:
+        say()
+        found = f"has {plural(len(problems), 'problem')}" if problems else "is ready to play"
+        say(f"{spec.name} {found}.")
+    if problems:
+        sys.exit(1)
+
+
+def _say_trial(trial: str, findings: list[Finding]) -> None:
+    failed = any(finding.is_problem for finding in findings)
+    say(f"{'FAIL' if failed else 'warn' if findings else 'ok':4}  {trial}")
+    for finding in findings:
+        for line in f"{finding.kind.replace('_', ' ')}: {finding.message}".split("\n"):
+            say(f"      {line}")

@@ -1,0 +1,170 @@
+"""A person in a seat. The game is told, and answers are asked for, on stderr."""
+
+import asyncio
+import os
+import re
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from types import TracebackType
+from typing import Self
+
+import click
+
+from trek.errors import TrekError
+from trek.games.drawing import WIDTH
+from trek.games.registry import find_game
+from trek.games.story import Story, describe_result
+from trek.seats.seat import Bot, Desk, Seat
+from trek.seats.spec import BotSpec
+from trek.text import printable, quoted
+from trek.v1.game_pb2 import Event
+from trek.v1.play_pb2 import GameEnd, GameStart, Turn
+from trekctl.output import note
+
+_MAX_LINE_BYTES = 4096
+_HELP = "Type an action's number, its name or its first letters. `quit` leaves."
+
+
+def read_action(typed: str, legal: Sequence[str]) -> str | None:
+    """The one action meant: `3`, `Mouse`, `pig + mouse` and `m p` will all do."""
+    words = re.findall(r"[^\W_]+", typed.lower())
+    numbered = {str(number): action for number, action in enumerate(legal, 1)}
+    if len(words) == 1 and words[0] in numbered:
+        return numbered[words[0]]
+    meant = [
+        action
+        for action in legal
+        if len(parts := action.split("+")) == len(words)
+        and any(all(map(str.startswith, parts, order)) for order in (words, words[::-1]))
+    ]
+    return meant[0] if len(meant) == 1 else None
+
+
+class Terminal:
+    """Seats people for an `async with` block, which ends when one quits or the input does."""
+
+    def __init__(self) -> None:
+        self._unread = b""
+        self._taken = asyncio.Lock()
+        self._left: str | None = None
+
+    async def __aenter__(self) -> Self:
+        self._run = asyncio.current_task()
+        return self
+
+    async def __aexit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._left and isinstance(error, asyncio.CancelledError):
+            raise TrekError(f"{self._left}; the unfinished game is not stored") from None
+
+    def open(self, spec: BotSpec) -> Bot | None:
+        return _Human(spec, self) if spec.kind == "human" else None
+
+    async def ask(self, lines: Iterable[str], name: str, legal: Sequence[str]) -> str | None:
+        """None if the person has left."""
+        async with self._taken:
+            for line in [*lines, "", *_menu(legal)]:
+                note(line)
+            while not self._left:
+                click.echo(f"{printable(name)}> ", err=True, nl=False)
+                typed = await self._line()
+                if not os.isatty(0):
+                    note(typed or "")
+                if typed is None:
+                    note("")
+                    self._leave("the input has ended")
+                elif typed.lower() in ("q", "quit", "exit"):
+                    self._leave("you have quit")
+                elif action := read_action(typed, legal):
+                    return action
+                else:
+                    asked_help = typed.lower() in ("", "?", "h", "help")
+                    note(_HELP if asked_help else f"{quoted(typed)} is not one of these. {_HELP}")
+        return None
+
+    def _leave(self, why: str) -> None:
+        self._left = why
+        if self._run:
+            self._run.cancel()
+
+    async def _line(self) -> str | None:
+        while b"\n" not in self._unread:
+            if not (data := await _read_stdin()):
+                break
+            self._unread = self._unread[-_MAX_LINE_BYTES:] + data
+        if not self._unread:
+            return None
+        line, _, self._unread = self._unread.partition(b"\n")
+        return line.decode(errors="replace").strip()
+
+
+async def _read_stdin() -> bytes:
+    """In a thread that the exit does not wait for, since stdin may be a terminal, pipe or file."""
+    loop = asyncio.get_running_loop()
+    arrived: asyncio.Queue[bytes] = asyncio.Queue()
+
+    def read() -> None:
+        data = b""
+        with suppress(OSError):
+            data = os.read(0, _MAX_LINE_BYTES)
+        with suppress(RuntimeError):  # the loop has closed meanwhile
+            loop.call_soon_threadsafe(arrived.put_nowait, data)
+
+    threading.Thread(target=read, daemon=True).start()
+    return await arrived.get()
+
+
+def _menu(legal: Sequence[str]) -> list[str]:
+    items = [f"{number:3}) {action}" for number, action in enumerate(legal, 1)]
+    width = max(map(len, items)) + 1
+    across = max(1, WIDTH // width)
+    rows = (items[first : first + across] for first in range(0, len(items), across))
+    return ["".join(item.ljust(width) for item in row).rstrip() for row in rows]
+
+
+class _Human(Bot):
+    timed = False
+
+    def __init__(self, spec: BotSpec, terminal: Terminal) -> None:
+        super().__init__(spec.player)
+        self._terminal = terminal
+
+    def sit(self, start: GameStart, desk: Desk) -> Seat:
+        return _HumanSeat(start, desk, self._terminal)
+
+
+class _HumanSeat(Seat):
+    def __init__(self, start: GameStart, desk: Desk, terminal: Terminal) -> None:
+        self._desk, self._terminal = desk, terminal
+        self._names, self._name = start.players, start.players[start.seat]
+        game = find_game(start.game)
+        rules = game.rules(start.options, len(start.players), start.rules_version)
+        self._story = Story(rules, start.players, [start.seat])
+        self._asking: asyncio.Task[None] | None = None
+        note(f"{game.title}: {self._name} has seat [{start.seat}]. {_HELP}")
+
+    def turn(self, turn: Turn) -> None:
+        self._asking = asyncio.create_task(self._ask(turn, self._tell(turn.events)))
+
+    def end(self, end: GameEnd | None) -> None:
+        if self._asking:
+            self._asking.cancel()
+        if end is not None:
+            for line in [*self._tell(end.events), "", *describe_result(end.result, self._names)]:
+                note(line)
+            note("")
+
+    async def _ask(self, turn: Turn, lines: list[str]) -> None:
+        try:
+            action = await self._terminal.ask(lines, self._name, turn.legal)
+        except OSError as error:
+            self._desk.crashed(f"its terminal failed: {error.strerror}")
+        else:
+            if action:
+                self._desk.choose(turn.step, action)
+
+    def _tell(self, events: Iterable[Event]) -> list[str]:
+        told = [line for event in events for line in self._story.tell(event, drawings=False)]
+        return ["", *told, "", *self._story.draw()]
