@@ -10,6 +10,7 @@ from trek.games.chance import Dice
 from trek.v1.game_pb2 import Ending, Event, Options, View
 
 State = TypeVar("State")
+State_co = TypeVar("State_co", covariant=True)
 
 
 class Standing(NamedTuple):
@@ -20,7 +21,7 @@ class Standing(NamedTuple):
     ending: Ending.ValueType
 
 
-class Spectator(Protocol[State]):
+class Spectator(Protocol[State_co]):
     """Follows a game from its public events alone, as a seat or an onlooker can."""
 
     def see(self, event: Event) -> None:
@@ -31,7 +32,7 @@ class Spectator(Protocol[State]):
 
     def standing(self) -> Standing: ...
 
-    def state(self, dice: Dice) -> State:
+    def state(self, dice: Dice) -> State_co:
         """A state to search from, when a decision is due. `dice` fill in what nobody has seen."""
 
     def heading(self, event: Event) -> str | None:

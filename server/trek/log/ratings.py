@@ -38,5 +38,18 @@ def results_by_game(listings: Iterable[Listing], winner_only: bool = False) -> d
 
 def rating_row(rank: int, game: str | None, rating: "Rating") -> RatingRow:
     low, high = (None if end is None else round(end, 1) for end in (rating.low, rating.high))
-    figures = round(rating.elo, 1), low, high, rating.games, rating.wins, rating.points
-    return RatingRow(rank, *rating.bot, game, *figures, rating.note)
+    name, version = rating.bot
+    elo = round(rating.elo, 1)
+    return RatingRow(
+        rank,
+        name,
+        version,
+        game,
+        elo,
+        low,
+        high,
+        rating.games,
+        rating.wins,
+        rating.points,
+        rating.note,
+    )

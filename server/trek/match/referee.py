@@ -50,6 +50,13 @@ class Tally:
 class Referee:
     """Until there is a `result`: `seal` if the step is `sealed`, then `resolve`. Then `end`."""
 
+    # The seats that must decide this step, with their actions, and those of them still playing.
+    legal: Mapping[int, Sequence[str]]
+    asked: list[int]
+    sealed: bool
+    # Set once a sealed step is closed to commitments.
+    commitments: dict[int, bytes] | None
+
     def __init__(self, setup: Started, dice_seed: bytes) -> None:
         """Fills in `started` from `setup`: the format, the dice commitment, the opening events."""
         seats = len(setup.players)
@@ -164,14 +171,13 @@ class Referee:
 
     def _next_step(self) -> None:
         self.step += 1
-        self.legal: Mapping[int, Sequence[str]] = self.rules.legal(self.state)
+        self.legal = self.rules.legal(self.state)
         if not self.legal or len(self.tallies) - len(self.forfeited) <= 1:
             self.legal = {}
             self.result = self._result()
-        self.asked: list[int] = [seat for seat in self.legal if seat not in self.forfeited]
-        self.sealed: bool = len(self.asked) > 1
-        # Set once a sealed step is closed to commitments.
-        self.commitments: dict[int, bytes] | None = None
+        self.asked = [seat for seat in self.legal if seat not in self.forfeited]
+        self.sealed = len(self.asked) > 1
+        self.commitments = None
 
     def _result(self) -> Result:
         standing = self.rules.standing(self.state)
