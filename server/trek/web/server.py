@@ -1,0 +1,87 @@
+"""Runs the viewer on a socket: in this process, or in a child beside an arena."""
+
+import asyncio
+import socket
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from ipaddress import ip_address
+from pathlib import Path
+
+from trek.errors import InputError
+from trek.text import quoted
+from trek.web.app import create_app
+
+DEFAULT_PORT = 8080
+_STOP_SECONDS = 3
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Port 0 takes a free one. Raises InputError."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition(" (")[0]
+        raise InputError(
+            f"the viewer cannot listen on {quoted(host)}, port {port}: {reason}; "
+            "choose another host or port"
+        ) from None
+    # Accepted sockets inherit this; without it a reused connection waits 40 ms for each page.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ip_address(host).is_unspecified:
+        host = socket.gethostname()
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def run(db_path: Path, listener: socket.socket) -> None:
+    """Serves until SIGINT or SIGTERM. It expects to have the process to itself."""
+    import uvicorn
+
+    # A page gives up the interpreter at each row it reads, and must not wait long to get it back
+    # from a fit in the background.
+    sys.setswitchinterval(0.0001)
+    config = uvicorn.Config(
+        create_app(db_path, loopback=ip_address(listener.getsockname()[0]).is_loopback),
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=_STOP_SECONDS,
+    )
+    uvicorn.Server(config).run([listener])
+
+
+@asynccontextmanager
+async def serve(
+    db_path: Path, host: str = "127.0.0.1", port: int = DEFAULT_PORT
+) -> AsyncIterator[str]:
+    """Serves while the block runs, and gives the address. Raises InputError if it cannot listen.
+
+    The pages come from a child process, so they never hold up this event loop or its clocks.
+    The child ends with this process, however that ends.
+    """
+    with listen(host, port) as listener:
+        url = url_of(listener)
+        child = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "trek.web", str(db_path), str(listener.fileno())),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.DEVNULL,
+            pass_fds=[listener.fileno()],
+            start_new_session=True,
+        )
+    try:
+        yield url
+    finally:
+        with suppress(ProcessLookupError):
+            child.terminate()
+            try:
+                await asyncio.wait_for(child.wait(), 2 * _STOP_SECONDS)
+            except TimeoutError:
+                child.kill()
+                await child.wait()
