@@ -1,20 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint proto bench soak
+.PHONY: install demo test lint generate bench soak
 
 # Each target sets up what it needs, in .venv.
+install: .venv/installed
+
 .venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "trekctl needs Python 3.11 or newer: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -e .
-	touch $@
+	@touch $@
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check -e '.[dev]'
-	touch $@
+	@touch $@
+
+# The demo has a database of its own, so that it plays anew each time and leaves yours alone.
+demo: .venv/installed
+	@rm -f demo.db demo.db-wal demo.db-shm
+	$(BIN)/trekctl tournament run tournaments/demo.toml --db demo.db
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -22,6 +30,14 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
+	$(BIN)/buf format --diff --exit-code proto
 
-proto: .venv/installed-dev
-	for generate in scripts/generate-*; do $$generate; done
+# Protobuf code for each language, and the command reference.
+generate: .venv/installed-dev
+	set -e; for script in scripts/generate-*; do $$script; done
+
+bench: .venv/installed-dev
+	$(BIN)/python -m tests.bench
+
+soak: .venv/installed-dev
+	$(BIN)/python -m tests.simulation.soak
