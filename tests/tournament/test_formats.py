@@ -240,7 +240,7 @@ def test_unplayed_tables_do_not_count():
         ("swiss", "ab", 1, {}, "seats must be 2 or more"),
         ("swiss", "aba", 2, {}, "2 bots are called 'a'"),
         ("swiss", "ab", 2, {"rounds": 0}, "rounds must be"),
-        ("swiss", field(10_001), 2, {}, "limit of 10,000"),
+        ("swiss", field(3001), 2, {}, "limit of 3,000"),
         ("knockout", "abc", 3, {}, "2 seats a table"),
         ("knockout", "abc", 2, {"rounds": 2}, "rounds is for swiss"),
         ("gauntlet", "abcd", 3, {"challengers": 3}, "from 1 to 2"),

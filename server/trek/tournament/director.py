@@ -1,6 +1,7 @@
 """The decisions that go on a tournament's record. Each is one transaction, taken on fresh state."""
 
 import time
+from collections.abc import Sequence
 
 from trek.errors import InputError, suggest
 from trek.games.chance import derive
@@ -10,7 +11,7 @@ from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.match.chain import FORMAT
 from trek.match.setup import run_seed
-from trek.text import normal_name, quoted
+from trek.text import normal_name, printable, quoted
 from trek.tournament.lineup import MAX_GAMES
 from trek.tournament.state import Tournament, format_of
 from trek.v1.log_pb2 import (
@@ -22,6 +23,8 @@ from trek.v1.log_pb2 import (
     TournamentSettings,
     Withdrew,
 )
+
+MAX_REASON_LENGTH = 500
 
 
 def game_count(settings: TournamentSettings) -> int:
@@ -67,7 +70,10 @@ def advance(db: Database, tournament: Tournament) -> bool:
 
 def withdraw(db: Database, tournament: Tournament, bot: str, reason: str) -> None:
     """Its games so far stand. It plays no more, and is ranked last."""
-    name = normal_name(bot)
+    if len(reason) > MAX_REASON_LENGTH:
+        raise InputError(f"the reason is longer than {MAX_REASON_LENGTH} characters; shorten it")
+    reason = printable(reason)
+    name = spelling(bot, tournament.names)
     if name not in tournament.names:
         hint = suggest(name, tournament.names[:50])
         raise InputError(f"{quoted(tournament.name)} has no bot named {quoted(name)}; {hint}")
@@ -101,6 +107,13 @@ def cancel(db: Database, tournament: Tournament) -> None:
         closed = Closed(cancelled=True, time=int(time.time()))
         tournaments.append(db, tournament.name, [TournamentEvent(closed=closed)])
     tournament.refresh(db)
+
+
+def spelling(name: str, names: Sequence[str]) -> str:
+    """The one of `names` that it is but for letter case, or else the name as given."""
+    name = printable(normal_name(name))
+    alike = [each for each in names if each.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def _next_round(tournament: Tournament) -> TournamentEvent:

@@ -66,7 +66,7 @@ class Lineup:
     async def __aexit__(
         self, kind: object, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        await self._stop(list(self._running))
+        await self.stop()
 
     async def try_out(self, bots: Sequence[int] | None = None) -> dict[int, BrokenBot]:
         """Starts each bot once, no more at a time than there are cores. Returns those that fail."""
@@ -117,12 +117,17 @@ class Lineup:
                 game.cancel()
             await asyncio.gather(*games, return_exceptions=True)
 
+    async def stop(self, bots: Iterable[int] | None = None) -> None:
+        """Ends these bots, or all. Each is opened anew when it is next seated."""
+        running = list(self._running) if bots is None else self._running.keys() & bots
+        await asyncio.gather(*(self._running.pop(index).close() for index in running))
+
     async def _play(self, job: Job, bots: Sequence[Bot]) -> Record:
         job.setup.game_id = new_game_id()
         job.setup.time = int(time.time())
         record = await play_game(job.setup, job.dice_seed, bots)
         if self._fresh_process:
-            await self._stop(job.bots)
+            await self.stop(job.bots)
         return record
 
     def _games_at_once(self, indexes: Sequence[int], bots: Sequence[Bot]) -> int:
@@ -151,8 +156,5 @@ class Lineup:
                 )
             self._running.move_to_end(index)
         if len(self._running) > MAX_RUNNING_BOTS:
-            await self._stop(list(self._running)[:-MAX_RUNNING_BOTS])
+            await self.stop(list(self._running)[:-MAX_RUNNING_BOTS])
         return [self._running[index] for index in indexes]
-
-    async def _stop(self, indexes: Sequence[int]) -> None:
-        await asyncio.gather(*(self._running.pop(index).close() for index in indexes))

@@ -37,6 +37,16 @@ def format_of(settings: TournamentSettings, pairing_seed: bytes = b"") -> Format
     )
 
 
+def template_of(settings: TournamentSettings) -> Started:
+    return Started(
+        game=settings.game,
+        options=settings.options,
+        clock=settings.clock,
+        origin=ORIGIN_TOURNAMENT,
+        tournament=settings.name,
+    )
+
+
 class Tournament:
     """Changes only by `refresh`, which reads what anyone has appended since. Raises BadLog."""
 
@@ -77,14 +87,7 @@ class Tournament:
 
     def template(self) -> Started:
         """What all its games share, for `make_job`."""
-        settings = self.settings
-        return Started(
-            game=settings.game,
-            options=settings.options,
-            clock=settings.clock,
-            origin=ORIGIN_TOURNAMENT,
-            tournament=self.name,
-        )
+        return template_of(self.settings)
 
     def pending(self) -> Iterator[tuple[Fixture, tuple[int, ...]]]:
         """The unplayed fixtures of the rounds paired so far, each with its table's entries."""

@@ -15,6 +15,8 @@ from trek.tournament.formats.swiss import Swiss
 
 __all__ = [
     "FORMATS",
+    "MAX_BOTS",
+    "MAX_ROUNDS",
     "Format",
     "Knockout",
     "PlayedRound",
@@ -26,7 +28,8 @@ __all__ = [
 ]
 
 FORMATS = ("round-robin", "gauntlet", "swiss", "knockout")
-MAX_BOTS = 10_000
+# As many as can be rated together.
+MAX_BOTS = 3000
 MAX_ROUNDS = 1000
 
 

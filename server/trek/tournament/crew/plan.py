@@ -1,0 +1,60 @@
+"""What a process needs in order to play any game of a run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from trek.match.record import Record
+from trek.seats.seat import Bot, BrokenBot, Desk, Seat
+from trek.seats.spec import BotSpec
+from trek.tournament.lineup import Job, Lineup, make_job
+from trek.v1.log_pb2 import Fixture, Started
+from trek.v1.play_pb2 import GameStart
+
+# A fixture and its table, as indexes into the plan's bots.
+Booking = tuple[Fixture, tuple[int, ...]]
+
+
+class Played(NamedTuple):
+    """The games of a chunk of bookings: its first few, if time ran out."""
+
+    records: list[Record]
+    seconds_a_game: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    specs: Sequence[BotSpec]
+    template: Started
+    seed: bytes
+    sandbox: bool = False
+    fresh_process: bool = False
+    # Name -> why that bot is not to be started. It forfeits any game that it is booked for.
+    broken: Mapping[str, str] = field(default_factory=dict)
+
+    def lineup(self) -> Lineup:
+        return Lineup(
+            self.specs,
+            self.template.clock,
+            sandbox=self.sandbox,
+            fresh_process=self.fresh_process,
+            open_other=self._absentee,
+        )
+
+    def job(self, booking: Booking) -> Job:
+        return make_job(self.template, self.seed, *booking)
+
+    def _absentee(self, spec: BotSpec) -> Bot | None:
+        return _Absentee(spec, self.broken[spec.name]) if spec.name in self.broken else None
+
+
+class _Absentee(Bot):
+    def __init__(self, spec: BotSpec, why: str) -> None:
+        super().__init__(spec.player)
+        self._why = why
+
+    async def ready(self) -> None:
+        raise BrokenBot(self._why)
+
+    def sit(self, start: GameStart, desk: Desk) -> Seat:
+        raise AssertionError("a bot that is never ready is never seated")

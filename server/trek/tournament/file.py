@@ -1,0 +1,132 @@
+"""The tournament file. Reading it looks at no bot; field.py finds those on this machine."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from trek.errors import InputError
+from trek.forms import Form, read_form
+from trek.games.registry import find_game
+from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS
+from trek.seats.spec import parse_spec
+from trek.text import checked_name
+from trek.tournament.formats import MAX_BOTS, MAX_ROUNDS
+from trek.tournament.lineup import MAX_GAMES
+from trek.tournament.settings import DEFAULT_DEALS, MAX_FAULTS, checked_settings, checked_terms
+from trek.v1.game_pb2 import Clock, Player
+from trek.v1.log_pb2 import Entry, TournamentSettings
+
+MAX_SEED_LENGTH = 1000
+MAX_PATTERNS = 100
+
+
+def _number_as_text(given: object) -> object:
+    return str(given) if type(given) is int and given.bit_length() <= 3000 else given
+
+
+def _as_list(given: object) -> object:
+    return [given] if isinstance(given, str) else given
+
+
+def _as_table(given: object) -> object:
+    return {"run": given} if isinstance(given, str) else given
+
+
+_Text = Annotated[str, Field(min_length=1), BeforeValidator(_number_as_text)]
+_Seed = Annotated[
+    str, Field(min_length=1, max_length=MAX_SEED_LENGTH), BeforeValidator(_number_as_text)
+]
+
+
+class _ClockForm(Form):
+    move_ms: int = Field(DEFAULT_CLOCK.move_ms, ge=1, le=MAX_CLOCK_MS)
+    bank_ms: int = Field(DEFAULT_CLOCK.bank_ms, ge=0, le=MAX_CLOCK_MS)
+    startup_ms: int = Field(DEFAULT_CLOCK.startup_ms, ge=1, le=MAX_CLOCK_MS)
+    latency_ms: int = Field(DEFAULT_CLOCK.latency_ms, ge=0, le=MAX_CLOCK_MS)
+    reveal_ms: int = Field(DEFAULT_CLOCK.reveal_ms, ge=1, le=MAX_CLOCK_MS)
+    max_faults: int = Field(DEFAULT_CLOCK.max_faults, ge=1, le=MAX_FAULTS)
+
+
+class _BotForm(Form):
+    name: _Text = ""
+    run: _Text = ""
+
+
+class _TournamentForm(Form):
+    name: _Text = ""
+    game: _Text = "tricky-trek"
+    format: _Text = ""
+    seats: int = Field(2, ge=2, le=100)
+    deals: int = Field(DEFAULT_DEALS, ge=1, le=MAX_GAMES)
+    rounds: int = Field(0, ge=1, le=MAX_ROUNDS)
+    max_tables: int = Field(0, ge=1, le=MAX_GAMES)
+    challengers: int = Field(0, ge=1, le=MAX_BOTS)
+    scoring: _Text = ""
+    seed: _Seed = ""
+    on_broken: _Text = ""
+    sandbox: bool = False
+    fresh_process: bool = False
+    bot_folders: Annotated[
+        list[_Text], Field(max_length=MAX_PATTERNS), BeforeValidator(_as_list)
+    ] = Field(default_factory=list)
+    clock: _ClockForm | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+    bots: list[Annotated[_BotForm, BeforeValidator(_as_table)]] = Field([], max_length=MAX_BOTS)
+
+
+@dataclass(frozen=True)
+class TournamentFile:
+    path: Path
+    # Its entries are the [[bots]] as written: no versions, and no name where none was given.
+    settings: TournamentSettings
+    # None asks for a secret one.
+    seed: str | None
+    bot_folders: tuple[str, ...]
+
+    def arena_settings(self) -> TournamentSettings:
+        """Checked settings for an arena, where an entry without `run` is one of its entrants."""
+        settings = TournamentSettings()
+        settings.CopyFrom(self.settings)
+        with blamed_on(self.path):
+            if self.bot_folders:
+                raise InputError("bot_folders is for local runs; name each entrant under [[bots]]")
+            for entry in settings.entries:
+                if entry.run:
+                    spec = parse_spec(entry.run, self.path.parent, entry.player.name or None)
+                    entry.player.name, entry.run = spec.name, spec.text
+            return checked_settings(settings)
+
+
+def read_tournament(path: Path) -> TournamentFile:
+    form = read_form(_TournamentForm, path)
+    plain = form.model_dump(exclude={"seed", "bot_folders", "clock", "options", "bots"})
+    with blamed_on(path):
+        plain["name"] = checked_name(form.name or path.stem, "name")
+        settings = TournamentSettings(
+            **plain,
+            clock=form.clock and Clock(**form.clock.model_dump()),
+            options=find_game(form.game).read_options(form.options, path.parent),
+            entries=[_entry(number, bot) for number, bot in enumerate(form.bots, 1)],
+        )
+        settings = checked_terms(settings)
+    return TournamentFile(path, settings, form.seed or None, tuple(form.bot_folders))
+
+
+@contextmanager
+def blamed_on(source: object) -> Iterator[None]:
+    """Begins any complaint about input with the place that it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _entry(number: int, bot: _BotForm) -> Entry:
+    if not bot.name and not bot.run:
+        raise InputError(f'bots #{number}: is empty; give it a line such as run = "builtin:greedy"')
+    name = bot.name and checked_name(bot.name, f"bots #{number}: name")
+    return Entry(player=Player(name=name), run=bot.run)

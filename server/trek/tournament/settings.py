@@ -1,0 +1,74 @@
+"""What makes a TournamentSettings playable, whether it came from a file or over the wire."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from trek.errors import InputError, suggest
+from trek.games.limits import check_range
+from trek.games.registry import find_game
+from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS
+from trek.seats.words import MAX_COMMAND_LENGTH
+from trek.text import checked_name, keyword, quoted
+from trek.tournament.director import game_count
+from trek.tournament.formats import FORMATS
+from trek.tournament.lineup import MAX_GAMES
+from trek.v1.log_pb2 import TournamentSettings
+
+DEFAULT_DEALS = 10
+MAX_FAULTS = 10_000
+CLOCK_RANGES = {
+    "move_ms": (1, MAX_CLOCK_MS),
+    "bank_ms": (0, MAX_CLOCK_MS),
+    "startup_ms": (1, MAX_CLOCK_MS),
+    "latency_ms": (0, MAX_CLOCK_MS),
+    "reveal_ms": (1, MAX_CLOCK_MS),
+    "max_faults": (1, MAX_FAULTS),
+}
+
+
+def checked_settings(given: TournamentSettings) -> TournamentSettings:
+    """A copy with its words in one spelling and defaults for what is unset. Raises InputError."""
+    settings = checked_terms(given)
+    for number, entry in enumerate(settings.entries, 1):
+        entry.player.name = checked_name(entry.player.name, f"bots #{number}: name")
+        if entry.player.version:
+            checked_name(entry.player.version, f"bots #{number}: version")
+        if len(entry.run) > MAX_COMMAND_LENGTH:
+            raise InputError(f"bots #{number}: run is over {MAX_COMMAND_LENGTH:,} characters")
+    game_count(settings)
+    return settings
+
+
+def checked_terms(given: TournamentSettings) -> TournamentSettings:
+    """The part of `checked_settings` that does not depend on who is entered."""
+    settings = TournamentSettings()
+    settings.CopyFrom(given)
+    settings.DiscardUnknownFields()
+    settings.name = checked_name(settings.name, "name")
+    game = find_game(settings.game or "tricky-trek")
+    settings.game = game.name
+    settings.format = _one_of("format", settings.format, FORMATS)
+    settings.scoring = _one_of("scoring", settings.scoring, ("pairs", "winner"))
+    settings.on_broken = _one_of("on_broken", settings.on_broken, ("stop", "exclude", "forfeit"))
+    settings.seats = settings.seats or 2
+    settings.deals = settings.deals or DEFAULT_DEALS
+    check_range("deals", settings.deals, 1, MAX_GAMES)
+    if settings.challengers <= 1:
+        settings.challengers = int(settings.format == "gauntlet")
+    if not settings.HasField("clock"):
+        settings.clock.CopyFrom(DEFAULT_CLOCK)
+    for key, limits in CLOCK_RANGES.items():
+        check_range(f"clock, {key}", getattr(settings.clock, key), *limits)
+    if not settings.options.WhichOneof("game"):
+        settings.options.CopyFrom(game.read_options({}, Path()))
+    check_range(f"seats, for {game.name}", settings.seats, game.seats[0], game.seats[-1])
+    game.rules(settings.options, settings.seats)
+    return settings
+
+
+def _one_of(key: str, word: str, choices: Sequence[str]) -> str:
+    """The first choice is the default."""
+    for choice in choices:
+        if keyword(word).replace("-", "") in ("", choice.replace("-", "")):
+            return choice
+    raise InputError(f"unknown {key} {quoted(word)}; {suggest(keyword(word), choices)}")
