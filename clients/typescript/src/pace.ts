@@ -1,6 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextPass } from "node:timers/promises";
 
 const SLICE_MS = 5;
+/** Passes of the event loop in which a message can be read, answered and written. */
+const PASSES = 5;
 
 /**
  * Starts the bot's calls one by one, and lets the network run between slices of thought.
@@ -15,7 +17,8 @@ export class Pacer {
       const start = () => {
         resolve(attempt());
       };
-      if (this.waiting.push(start) === 1) queueMicrotask(() => void this.drain());
+      // Not at once: the rest of the batch is read first, so that its deadlines are right.
+      if (this.waiting.push(start) === 1) setImmediate(() => void this.drain());
     });
   }
 
@@ -24,7 +27,7 @@ export class Pacer {
     for (const start of this.waiting) {
       start();
       if (performance.now() - since > SLICE_MS) {
-        await sleep(2);
+        for (let pass = 0; pass < PASSES; pass++) await nextPass();
         since = performance.now();
       }
     }
