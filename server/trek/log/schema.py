@@ -72,3 +72,28 @@ def format_1(db: Database) -> None:
         foreign_keys=[("game_key", "games", "key")],
     ).create_index(["game_key"])
     db.create_table("secrets", {"owner": str, "name": str, "value": bytes}, pk=("owner", "name"))
+
+    # The arena's own, and not public. A revoked entrant keeps its name and has no token.
+    entrants = db.create_table(
+        "entrants",
+        {"name": str, "likeness": str, "organiser": int, "token_hash": bytes, "time": int},
+        pk="name",
+    )
+    entrants.create_index(["likeness"], unique=True)
+    entrants.create_index(["token_hash"], unique=True)
+    db.create_table(
+        "submissions",
+        {"number": int, "entrant": str, "version": str, "time_ms": int}
+        | {"status": str, "report": str},
+        pk="number",
+    ).create_index(["entrant"])
+    db.create_table(
+        "bundles",
+        {"entrant": str, "version": str, "sha256": bytes, "data": bytes},
+        pk=("entrant", "version"),
+    )
+    db.execute(
+        "CREATE TRIGGER bundles_no_update BEFORE update ON bundles "
+        "BEGIN SELECT RAISE(ABORT, 'a submitted version never changes'); END"
+    )
+    db.create_table("arena_tournaments", {"name": str, "cutoff_ms": int}, pk="name")
