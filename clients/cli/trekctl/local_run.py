@@ -52,7 +52,9 @@ def _build(specs: Sequence[BotSpec], sandbox: bool) -> None:
         build(spec, sandbox, on_start=functools.partial(note, f"Building {spec.name}..."))
 
 
-def clock_option(name: str, least: int, help: str) -> Callable[[Any], Any]:
+def clock_option(
+    name: str, least: int, help: str
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         f"--{name.replace('_', '-')}",
         type=click.IntRange(least, MAX_CLOCK_MS),

@@ -11,7 +11,9 @@ from trek.seats.launch import Kept, Launch
 
 MAX_UNREAD_BYTES = 4 * MEGABYTE
 # One read a pipe for each turn of the loop, so a flood takes its turn with everything else.
-_CHUNK = 1 << 16
+# Stdout is read in smaller pieces, since its lines may each have to be parsed.
+_PIPE_BYTES = 1 << 16
+_STDOUT_BYTES = 1 << 13
 # A pipe closes just before the keeper can say why.
 _WAIT_FOR_STATUS = 0.02
 
@@ -72,7 +74,7 @@ class Child:
 
     def read_stderr(self) -> None:
         """Takes in what is waiting there, which was written before whatever stdout just gave."""
-        data = self._read(self._stderr)
+        data = self._read(self._stderr, _PIPE_BYTES)
         if data:
             self._on_text(self._decode(data))
         elif data is not None:
@@ -96,14 +98,14 @@ class Child:
         if not self._unsent and self._stdin in self._open:
             self._loop.remove_writer(self._stdin)
 
-    def _read(self, descriptor: int) -> bytes | None:
+    def _read(self, descriptor: int, most: int) -> bytes | None:
         try:
-            return os.read(descriptor, _CHUNK) if descriptor in self._open else None
+            return os.read(descriptor, most) if descriptor in self._open else None
         except BlockingIOError:
             return None
 
-    def _read_stdout(self) -> None:
-        data = self._read(self._stdout)
+    def _read_stdout(self, most: int = _STDOUT_BYTES) -> None:
+        data = self._read(self._stdout, most)
         if data and self._on_stdout:
             self._on_stdout(data)
         elif data is not None:
@@ -128,7 +130,7 @@ class Child:
     def _end(self, reason: str) -> None:
         if self.running:
             # Its last answer and last words may still be in the pipes.
-            self._read_stdout()
+            self._read_stdout(_PIPE_BYTES)
             self.read_stderr()
             self._let_go()
             self._on_end(reason)
