@@ -38,7 +38,9 @@ def test_one_process_plays_many_games_at_once(tmp_path):
             await bots[0].close()
 
     records, capacity = asyncio.run(run())
-    assert capacity == 3 and all(faults(record) == [[], []] for record in records)
+    assert capacity == 3
+    for record in records:
+        assert faults(record) == [[], []], record.outputs
 
 
 @pytest.mark.parametrize(("habit", "fault"), [("exit", "crash"), ("hang", "timeout")])
