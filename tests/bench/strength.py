@@ -1,4 +1,4 @@
-"""How strong the house bots are: `python -m tests.bench.strength [--scale X] [MATCH...]`.
+"""How strong the house bots are: `python -m tests.bench.strength [--scale X] [ROW...]`.
 
 Each deal is played once with the first bot in each seat. Times are the process's CPU time.
 """
@@ -9,7 +9,8 @@ from math import sqrt
 from random import Random
 from time import process_time
 
-from tests.games.playing import rotations, win_share
+from tests.bench.board import interval
+from tests.games.playing import play, rotations, win_share
 from trek.bots.house import house_player
 from trek.bots.tricky_trek_search import (
     Model,
@@ -29,6 +30,7 @@ MATCHES = [
     ("echo-tango", "search", "greedy", 2, 5000),
     ("echo-tango", "search", "greedy", 4, 1000),
 ]
+PAIRS = 15_000
 
 
 class Stopwatch:
@@ -116,6 +118,22 @@ def measure(game, bot, rival, seats, deals):
     )
 
 
+def paired_edge(seats, games):
+    """Echo-Tango is so much luck that a small edge shows only with the same dice on both sides."""
+    greedy, gains = partial(house_player, "greedy"), []
+    for deal in range(games):
+        wins = []
+        for bot in partial(house_player, "search"), greedy:
+            played = play("echo-tango", [bot] + [greedy] * (seats - 1), deal)
+            wins.append(win_share([(0, played.standing)]))
+        gains.append(wins[0] - wins[1])
+    mean, error = interval(gains)
+    return (
+        f"echo-tango, {seats} seats, {games:,} pairs of games: search in greedy's place adds"
+        f" {100 * mean:+.2f} ± {100 * error:.2f} percentage points of wins"
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("matches", nargs="*", type=int, help="rows to play, from 1; default all")
@@ -126,6 +144,8 @@ def main():
     for number, (*match, deals) in enumerate(MATCHES, 1):
         if not args.matches or number in args.matches:
             print(measure(*match, max(1, round(deals * args.scale))), flush=True)
+    if not args.matches:
+        print(paired_edge(2, max(2, round(PAIRS * args.scale))))
 
 
 if __name__ == "__main__":
