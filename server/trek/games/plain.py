@@ -1,7 +1,7 @@
 """Protobuf messages as plain JSON values: snake_case names, zeros written out, bytes in hex.
 
-An enum is its short name in lower case (`illegal_action`), or null when unspecified. This is several
-times faster than `json_format`, which matters on every turn of a JSON-lines bot.
+An enum is its short name in lower case (`illegal_action`), or null when unspecified. This is
+several times faster than `json_format`, which matters on every turn of a JSON-lines bot.
 """
 
 from collections.abc import Callable
