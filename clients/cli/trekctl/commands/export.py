@@ -25,7 +25,12 @@ def export(game: str, output: Path | None, source: Source) -> None:
       trekctl export k3f9 -o game.html
     """
     with source.log(game) as links:
-        text = "".join(export_lines(links))
+        if output is not None and output.suffix.lower() in (".html", ".htm"):
+            from trek.web.offline import single_file
+
+            text = single_file(links)
+        else:
+            text = "".join(export_lines(links))
     if output is None or str(output) == "-":
         sys.stdout.write(text)
         return

@@ -1,0 +1,51 @@
+"""The styles, scripts and drawings, also in the forms that work with no server."""
+
+import posixpath
+import re
+from functools import cache
+from pathlib import Path
+
+STATIC = Path(__file__).with_name("static")
+
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
+_EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
+
+
+@cache
+def text(name: str) -> str:
+    """Empty if there is no such file."""
+    path = STATIC / name
+    return path.read_text(encoding="utf-8") if path.is_file() else ""
+
+
+def styles(game: str | None) -> list[str]:
+    names = ["panels", "player", f"games/{game}"] if game else ["pages", "charts"]
+    return [f"{name}.css" for name in ["base", *names] if text(f"{name}.css")]
+
+
+def script(game: str | None) -> str:
+    return f"games/{game}.js" if game else "pages.js"
+
+
+@cache
+def joined(entry: str) -> str:
+    """A module and all it imports as one plain script: browsers load no modules from a disk.
+
+    It knows only the forms of `import` and `export` that the viewer's own modules use.
+    """
+    parts: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        def imported(found: re.Match[str]) -> str:
+            other = posixpath.normpath(posixpath.join(posixpath.dirname(name), found[2]))
+            if other not in parts:
+                add(other)
+            return f'const {found[1]} = modules["{other}"];'
+
+        source = _IMPORT.sub(imported, text(name))
+        exports = ", ".join(found[2] for found in _EXPORT.finditer(source))
+        body = _EXPORT.sub(r"\1", source)
+        parts[name] = f'modules["{name}"] = (() => {{\n{body}return {{ {exports} }};\n}})();\n'
+
+    add(entry)
+    return '"use strict";\nconst modules = {};\n' + "".join(parts.values())

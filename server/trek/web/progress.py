@@ -1,0 +1,111 @@
+"""How far a tournament has got: its count of games, its latest round, and a knockout's bracket."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trek.log.index import FINISHED
+from trek.tournament.formats import Knockout, PlayedRound
+from trek.tournament.state import Tournament
+
+# Earlier rounds of a bracket, and further tables of a round, are left out.
+_MOST_TABLES = 32
+_ROUND_NAMES = {1: "Final", 2: "Semi-finals", 4: "Quarter-finals"}
+
+
+class Side(NamedTuple):
+    """A place at a table. With no bot, it is yet to be filled."""
+
+    bot: str | None
+    points: float | None = None
+    through: bool = False
+
+
+class Column(NamedTuple):
+    """One round. A table of one is a bye."""
+
+    title: str
+    tables: Sequence[Sequence[Side]]
+
+
+class Progress(NamedTuple):
+    status: str
+    format: str
+    seats: int
+    deals: int
+    scoring: str
+    seeded: bool
+    time: int
+    played: int
+    total: int
+    head: str
+    bracket: Sequence[Column]
+    latest_round: Column | None
+
+
+def progress_of(tournament: Tournament) -> Progress:
+    settings, opened = tournament.settings, tournament.opened
+    rules = tournament.format
+    return Progress(
+        tournament.status,
+        settings.format,
+        settings.seats,
+        settings.deals,
+        settings.scoring,
+        opened.seeded,
+        opened.time,
+        *tournament.progress(),
+        tournament.head.hex(),
+        _bracket(tournament, rules) if isinstance(rules, Knockout) else [],
+        _latest_round(tournament) if settings.format == "swiss" and tournament.rounds else None,
+    )
+
+
+def _latest_round(tournament: Tournament) -> Column:
+    played = tournament.rounds[-1].as_played()
+    tables = [_sides(played, table) for table in range(len(played.round.tables))]
+    byes = [[Side(bot)] for bot in played.round.byes]
+    return Column(f"Round {len(tournament.rounds)}", [*tables, *byes][:_MOST_TABLES])
+
+
+def _sides(played: PlayedRound, table: int, winner: str | None = None) -> list[Side]:
+    seats = zip(played.round.tables[table], played.points[table], played.games[table], strict=True)
+    return [Side(bot, points if games else None, bot == winner) for bot, points, games in seats]
+
+
+def _bracket(tournament: Tournament, knockout: Knockout) -> list[Column]:
+    history = tournament.history()
+    winners = knockout.winners(history, tournament.withdrawn_names())
+    slots = _first_slots(tournament.names)
+    columns: list[Column] = []
+    while len(slots) > 1:
+        number = len(columns)
+        pairs = [slots[start : start + 2] for start in range(0, len(slots), 2)]
+        if number < len(history):
+            # Nobody is through from the latest round until all its games are played.
+            decided = number + 1 < len(history) or tournament.status == FINISHED
+            tables = _ties(pairs, history[number], winners[number] if decided else None)
+        else:
+            tables = [[Side(bot) for bot in pair] for pair in pairs]
+        columns.append(Column(_ROUND_NAMES.get(len(pairs), f"Round of {len(slots)}"), tables))
+        slots = [next((side.bot for side in tie if side.through), None) for tie in tables]
+    return [column for column in columns if len(column.tables) <= _MOST_TABLES]
+
+
+def _ties(
+    pairs: Sequence[Sequence[str | None]], played: PlayedRound, winners: Sequence[str | None] | None
+) -> list[list[Side]]:
+    places: dict[str | None, list[Side]] = {
+        bot: [Side(bot, through=True)] for bot in played.round.byes
+    }
+    for number, table in enumerate(played.round.tables):
+        places[table[0]] = _sides(played, number, winners[number] if winners else None)
+    return [next((places[bot] for bot in pair if bot in places), []) for pair in pairs]
+
+
+def _first_slots(names: Sequence[str]) -> list[str | None]:
+    """Top to bottom. With the field padded so that nobody has a bye, the format gives the order."""
+    size = 1 << (len(names) - 1).bit_length()
+    seeds = [str(seed) for seed in range(size)]
+    first = Knockout(seeds, 2, b"").next_round([])
+    order = [int(seed) for table in (first.tables if first else ()) for seed in table]
+    return [names[seed] if seed < len(names) else None for seed in order]

@@ -1,0 +1,142 @@
+// Plays a film: which frame is shown, to whom and how fast.
+import { find, isCalm, item } from "./dom.js";
+import { addressOf } from "./film.js";
+import { showAnswers, showCaption, showLog, showResult, showSeats } from "./panels.js";
+import { animate } from "./scene.js";
+
+const NARROW_PIXELS = 600;
+// Of a frame's time, the rest is a pause to take it in.
+const MOVING_SHARE = 0.82;
+// Further behind a live game than this many frames, it plays faster.
+const LIVE_LAG = 12;
+
+export class Player {
+  index = 0;
+  playing = false;
+  speed = 1;
+  /** @type {import("./panels.js").Viewer} */
+  viewer = "all";
+  /** Called when the last frame of a finished game has been played. */
+  onEnd = () => {};
+  /** @type {number | undefined} */
+  #timer;
+
+  /** @param {import("./film.js").AnyFilm} film @param {import("./scene.js").Drawing<unknown, unknown, unknown>} drawing */
+  constructor(film, drawing) {
+    this.film = film;
+    this.drawing = drawing;
+  }
+
+  get last() {
+    return this.film.frames.length - 1;
+  }
+
+  /** Goes to a frame and stops there. @param {number} index */
+  seek(index) {
+    this.playing = false;
+    this.#show(Math.max(0, Math.min(index, this.last)));
+  }
+
+  toggle() {
+    this.playing = !this.playing;
+    if (!this.playing) this.#stopTimer();
+    else if (this.index < this.last) this.#show(this.index + 1);
+    else if (this.film.receipt) this.#show(0);
+    this.#showControls();
+  }
+
+  /** Plays on from a frame, having shown it for its time. @param {number} index */
+  playFrom(index) {
+    this.playing = true;
+    this.#show(index);
+  }
+
+  /** Takes in more of a running game, or all of it once it is over. @param {import("./film.js").AnyFilm} more */
+  extend(more) {
+    this.film = more.receipt ? more : { ...more, frames: [...this.film.frames, ...more.frames] };
+    if (!this.playing) this.redraw();
+    else if (this.#timer === undefined) this.#advance();
+  }
+
+  /** Changes to the board's other layout if the window now calls for it. */
+  refit() {
+    const board = find("#board", SVGSVGElement);
+    if (board.classList.contains("narrow") !== board.clientWidth < NARROW_PIXELS) this.redraw();
+  }
+
+  /** @param {boolean} moving */
+  redraw(moving = false) {
+    const { film, index, viewer, drawing } = this;
+    const frame = item(film.frames, index);
+    const board = find("#board", SVGSVGElement);
+    const narrow = board.clientWidth < NARROW_PIXELS;
+    const duration = this.#duration() * MOVING_SHARE;
+    /** @type {[SVGElement, import("./scene.js").Pose[]][]} */
+    const motions = [];
+    const move = (
+      /** @type {SVGElement} */ node,
+      /** @type {import("./scene.js").Pose[]} */ poses,
+    ) => {
+      if (moving) motions.push([node, poses]);
+      return node;
+    };
+    const { width, height, layers } = drawing.board({ film, index, frame, narrow, moving, move });
+    board.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    board.classList.toggle("narrow", narrow);
+    board.replaceChildren(...layers);
+    for (const [node, poses] of motions) animate(node, poses, duration);
+    showCaption(film, frame);
+    showSeats(film, index, viewer, drawing);
+    showLog(film, index);
+    showAnswers(film, frame, viewer);
+    showResult(film, frame);
+    this.#showControls();
+  }
+
+  /** @param {number} index */
+  #show(index) {
+    const moving = index === this.index + 1 && !isCalm();
+    this.index = index;
+    this.#stopTimer();
+    if (this.playing) this.#timer = setTimeout(() => this.#advance(), this.#duration());
+    this.redraw(moving);
+  }
+
+  #advance() {
+    this.#stopTimer();
+    if (this.index < this.last) {
+      this.#show(this.index + 1);
+    } else if (this.film.receipt) {
+      this.playing = false;
+      this.#showControls();
+      this.onEnd();
+    }
+  }
+
+  #stopTimer() {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+
+  #duration() {
+    const behind = !this.film.receipt && this.playing && this.last - this.index > LIVE_LAG;
+    const { event } = item(this.film.frames, this.index);
+    return this.drawing.duration(event) / this.speed / (behind ? 2 : 1);
+  }
+
+  #showControls() {
+    const { step, event } = item(this.film.frames, this.index);
+    const place = step === null ? (event.ended ? "End" : "Opening") : `Step ${step}`;
+    const scrub = find("#scrub", HTMLInputElement);
+    scrub.max = String(this.last);
+    scrub.value = String(this.index);
+    scrub.ariaValueText = place;
+    find("#play", HTMLElement).ariaLabel = this.playing ? "Pause" : "Play";
+    find("#caption", HTMLElement).ariaLive = this.playing ? "off" : "polite";
+    find("#viewer", HTMLSelectElement).value = String(this.viewer);
+    const seat = this.viewer === "all" ? "" : `&seat=${this.viewer}`;
+    const link = find("#position", HTMLAnchorElement);
+    link.textContent = place;
+    link.hash = addressOf(this.film.frames, this.index) + seat;
+  }
+}

@@ -1,0 +1,128 @@
+// What boards are drawn with. A board always draws a frame's final position; motion only leads up to it.
+import { svg } from "./dom.js";
+
+/** @typedef {{ x: number, y: number }} Point */
+/**
+ * Where a thing is at a time `t` of its frame, from 0 to 1.
+ * @typedef {Point & { t: number, scale?: number, width?: number, turn?: number, opacity?: number, easing?: string }} Pose
+ */
+/**
+ * @template View, Event, Options
+ * @typedef {object} Scene
+ * @property {import("./film.js").Film<View, Event, Options>} film
+ * @property {number} index
+ * @property {import("./film.js").Frame<View, Event>} frame
+ * @property {boolean} narrow Whether the board is about as wide as a phone.
+ * @property {boolean} moving Whether the frame is played, rather than jumped to.
+ * @property {(node: SVGElement, poses: Pose[]) => SVGElement} move Does nothing unless `moving`.
+ */
+/**
+ * All that a game gives the player.
+ * @template View, Event, Options
+ * @typedef {object} Drawing
+ * @property {(scene: Scene<View, Event, Options>) => { width: number, height: number, layers: SVGElement[] }} board
+ * @property {(view: View, seat: number, secrets: Partial<View> | undefined) => Node[]} details For a seat's panel.
+ * @property {(event: Event) => number} duration In milliseconds, at normal speed.
+ */
+
+/** @param {SVGElement} node @param {Pose[]} poses @param {number} duration */
+export function animate(node, poses, duration) {
+  const keyframes = poses.map(
+    ({ t, x, y, scale = 1, width = 1, turn = 0, opacity = 1, easing }) => ({
+      offset: t,
+      transform: `translate(${x}px, ${y}px) rotate(${turn}deg) scale(${scale * width}, ${scale})`,
+      opacity,
+      easing: easing ?? "ease-in-out",
+    }),
+  );
+  const held = [{ ...keyframes[0], offset: 0 }, ...keyframes, { ...keyframes.at(-1), offset: 1 }];
+  node.animate(held, duration);
+}
+
+/** @param {Point} point @param {string} names Its classes. @param {import("./dom.js").Child[]} children */
+export function group({ x, y }, names, ...children) {
+  return svg("g", { class: names, transform: `translate(${x} ${y})` }, ...children);
+}
+
+/** One of the page's drawings. @param {string} id */
+export function sprite(id, scale = 1, x = 0, y = 0, names = "") {
+  return svg("use", {
+    href: `#${id}`,
+    class: names,
+    transform: `translate(${x} ${y}) scale(${scale})`,
+  });
+}
+
+/** @param {string | number} text @param {string} names */
+export function label(text, names, x = 0, y = 0) {
+  return svg("text", { class: names, x, y }, String(text));
+}
+
+/** A drawing to stand in a line of text. @param {string} id @param {number} size @param {string} title */
+export function icon(id, size, title, names = "") {
+  const viewBox = `${-size / 2} ${-size / 2} ${size} ${size}`;
+  return svg("svg", { viewBox, class: names, role: "img", "aria-label": title }, sprite(id));
+}
+
+/** The text, cut to about so many letters' width. @param {string} text @param {number} most */
+export function clipped(text, most) {
+  const letters = [...text];
+  let width = 0;
+  const fitting = letters.filter((letter) => (width += widthOf(letter)) <= most);
+  return fitting.length < letters.length ? `${fitting.slice(0, -1).join("")}…` : text;
+}
+
+/** @param {string} text */
+export function widthOf(text) {
+  return [...text].reduce((sum, c) => sum + (c > "\u2e7f" ? 1.8 : /[A-Zmw]/.test(c) ? 1.4 : 1), 0);
+}
+
+/** Spots that wind down the board, left to right and back again. */
+export class Winding {
+  /** @param {number} columns @param {Point} first @param {Point} gap */
+  constructor(columns, first, gap) {
+    this.columns = columns;
+    this.first = first;
+    this.gap = gap;
+  }
+
+  /** @param {number} spot */
+  rowOf(spot) {
+    return Math.floor(spot / this.columns);
+  }
+
+  /** 1 where the way leads right, and -1 where it leads left. @param {number} spot */
+  wayAt(spot) {
+    return this.rowOf(spot) % 2 ? -1 : 1;
+  }
+
+  /** @param {number} spot @returns {Point} */
+  at(spot) {
+    const along = spot % this.columns;
+    const column = this.wayAt(spot) > 0 ? along : this.columns - 1 - along;
+    return {
+      x: this.first.x + column * this.gap.x,
+      y: this.first.y + this.rowOf(spot) * this.gap.y,
+    };
+  }
+
+  /** SVG path data through the spots, with bends that reach so far out. @param {number} from @param {number} to @param {number} reach */
+  path(from, to, reach) {
+    let path = `M${this.at(from).x} ${this.at(from).y}`;
+    for (let spot = from + 1; spot <= to; spot++) {
+      const { x, y } = this.at(spot);
+      const bend = `A${reach} ${this.gap.y / 2} 0 0 ${this.wayAt(spot) < 0 ? 1 : 0} `;
+      path += `${spot % this.columns ? "L" : bend}${x} ${y}`;
+    }
+    return path;
+  }
+}
+
+/** Points that look random, and are the same each time. @param {number} count @param {number} width @param {number} height */
+export function scattered(count, width, height) {
+  const noise = (/** @type {number} */ n) => Math.abs(Math.sin(n * 12.9898) * 43758.5453) % 1;
+  return Array.from({ length: count }, (_, n) => ({
+    x: Math.round(noise(2 * n + 1) * width),
+    y: Math.round(noise(2 * n + 2) * height),
+  }));
+}

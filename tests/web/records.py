@@ -1,0 +1,77 @@
+"""Fills a database with real games for the viewer to show."""
+
+from itertools import islice
+
+from tests import fake_time
+from tests.scripted import Scripted, setup
+from trek.log.writer import write_games
+from trek.match.setup import run_seed
+from trek.seats.house import HouseBot
+from trek.seats.spec import BotSpec
+from trek.seats.table import play_game
+from trek.tournament.director import advance, open_tournament
+from trek.tournament.lineup import make_job
+from trek.v1.game_pb2 import Player
+from trek.v1.log_pb2 import ORIGIN_PLAY, Entry, TournamentSettings
+
+MARKUP = '</script><img src=x onerror="document.title=1">'
+LONG = "The Extraordinarily Long-Winded Monte Carlo Tree Search Team v12"
+NAMES = ["Ada", LONG, MARKUP, "獅子の王", "../..", "{{ 7 * 7 }} & 100%?#"]
+PRIVATE_COMMAND = "python3 bot.py --token=hunter2"
+
+
+def greedy(name, version=""):
+    return HouseBot(BotSpec(name, "house", "builtin:greedy", version, ("greedy",)), inline=True)
+
+
+def bots_named(names, seed=0):
+    """Every other one plays well."""
+    return [Scripted(name, seed=seed) if n % 2 else greedy(name) for n, name in enumerate(names)]
+
+
+def store_game(db, bots, game="tricky-trek", seed=0, options=None, origin=ORIGIN_PLAY):
+    started = setup(game, seed, options)
+    started.origin = origin
+    record = fake_time.run(play_game(started, run_seed(f"dice {seed}"), bots))
+    write_games(db, [record])
+    return record
+
+
+def steps_of(bots, game, seed=0):
+    """A game as an arena stores it: a record for each step."""
+    records = []
+
+    async def journal(record):
+        records.append(record)
+
+    fake_time.run(play_game(setup(game, seed), run_seed(f"dice {seed}"), bots, journal))
+    return records
+
+
+def open_cup(db, name, names, format="round-robin", game="tricky-trek", seats=2, deals=1):
+    started = setup(game)
+    settings = TournamentSettings(
+        name=name,
+        game=game,
+        format=format,
+        seats=seats,
+        deals=deals,
+        options=started.options,
+        clock=started.clock,
+        entries=[Entry(player=Player(name=name), run=PRIVATE_COMMAND) for name in names],
+        scoring="pairs",
+    )
+    return open_tournament(db, settings, "1")
+
+
+def play_cup(db, cup, most=10_000):
+    while most and advance(db, cup):
+        for fixture, table in islice(list(cup.pending()), most):
+            most -= 1
+            job = make_job(cup.template(), run_seed(cup.name), fixture, table)
+            job.setup.game_id, job.setup.time = setup().game_id, setup().time
+            field = bots_named(cup.names, seed=most)
+            bots = [field[entry] for entry in job.bots]
+            write_games(db, [fake_time.run(play_game(job.setup, job.dice_seed, bots))])
+    cup.refresh(db)
+    return cup
