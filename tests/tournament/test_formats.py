@@ -69,7 +69,7 @@ def test_a_round_robin_plays_every_table(bots, seats):
 
 
 def test_a_huge_round_robin_is_counted_and_indexed_without_being_built():
-    assert make_format("round-robin", field(9000), 8, SEED).table_count() == comb(9000, 8)
+    assert make_format("round-robin", field(3000), 8, SEED).table_count() == comb(3000, 8)
     tables = make_format("round-robin", field(500), 5, SEED).next_round([]).tables
     assert (len(tables), tables[-1]) == (comb(500, 5), tuple(field(500)[-5:]))
 

@@ -1,7 +1,6 @@
 """The decisions that go on a tournament's record. Each is one transaction, taken on fresh state."""
 
 import time
-from collections.abc import Sequence
 
 from trek.errors import InputError, suggest
 from trek.games.chance import derive
@@ -11,9 +10,9 @@ from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.match.chain import FORMAT
 from trek.match.setup import run_seed
-from trek.text import normal_name, printable, quoted
+from trek.text import printable, quoted
 from trek.tournament.lineup import MAX_GAMES
-from trek.tournament.state import Tournament, format_of
+from trek.tournament.state import Tournament, format_of, spelling
 from trek.v1.log_pb2 import (
     Closed,
     Extended,
@@ -107,13 +106,6 @@ def cancel(db: Database, tournament: Tournament) -> None:
         closed = Closed(cancelled=True, time=int(time.time()))
         tournaments.append(db, tournament.name, [TournamentEvent(closed=closed)])
     tournament.refresh(db)
-
-
-def spelling(name: str, names: Sequence[str]) -> str:
-    """The one of `names` that it is but for letter case, or else the name as given."""
-    name = printable(normal_name(name))
-    alike = [each for each in names if each.casefold() == name.casefold()]
-    return alike[0] if len(alike) == 1 else name
 
 
 def _next_round(tournament: Tournament) -> TournamentEvent:

@@ -108,7 +108,7 @@ def read_tournament(path: Path) -> TournamentFile:
         plain["name"] = checked_name(form.name or path.stem, "name")
         settings = TournamentSettings(
             **plain,
-            clock=form.clock and Clock(**form.clock.model_dump()),
+            clock=Clock(**form.clock.model_dump()) if form.clock else None,
             options=find_game(form.game).read_options(form.options, path.parent),
             entries=[_entry(number, bot) for number, bot in enumerate(form.bots, 1)],
         )

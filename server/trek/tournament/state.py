@@ -1,6 +1,6 @@
 """A tournament as its chain tells it. The local runner, the arena and the viewer all read this."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from trek.errors import InputError
 from trek.log import tournaments
@@ -9,7 +9,7 @@ from trek.log.index import RUNNING
 from trek.log.ratings import RatingRow, rating_row
 from trek.match.chain import FORMAT, GENESIS, BadLog, follow
 from trek.rating.results import Results
-from trek.text import quoted
+from trek.text import normal_name, printable, quoted
 from trek.tournament.formats import Format, PlayedRound, make_format
 from trek.tournament.rounds import RoundState
 from trek.v1.log_pb2 import (
@@ -173,3 +173,15 @@ class Tournament:
         self.rounds[fixture.round].record(game, self.results.winner_only)
         bots = [self._bots[name] for name in game.players]
         self.results.add(bots, game.ranks, (fixture.round, fixture.table, fixture.deal))
+
+
+def find_tournament(db: Database, name: str) -> Tournament:
+    """By a name as someone typed it."""
+    return Tournament(db, spelling(name, [row.name for row in tournaments.all_rows(db)]))
+
+
+def spelling(name: str, names: Sequence[str]) -> str:
+    """The one of `names` that it is but for letter case, or else the name as given."""
+    name = printable(normal_name(name))
+    alike = [each for each in names if each.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name

@@ -1,20 +1,33 @@
+import json
+import os
 import sys
+from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from trek.errors import InputError
+from trek.games.registry import GAMES, find_game
+from trek.log import tournaments
 from trek.log.archive import LocalArchive, Query
-from trek.log.database import open_to_read
-from trek.log.index import FINISHED
+from trek.log.database import open_to_read, open_to_write
+from trek.log.index import FINISHED, RUNNING
 from trek.log.ratings import RatingRow
 from trek.sheets import write_sheet
-from trek.text import plural
+from trek.text import MAX_NAME_LENGTH, checked_name, plural
+from trek.tournament import director
 from trek.tournament.crew.cores import MAX_WORKERS
-from trek.tournament.state import Tournament
+from trek.tournament.report import SECTIONS, make_report
+from trek.tournament.state import Tournament, find_tournament, spelling
 from trekctl.listings import say_ratings
 from trekctl.options import csv_option, db_option, json_option
-from trekctl.output import command_hint, note, progress_bar, say, say_json
+from trekctl.output import command_hint, note, progress_bar, say, say_json, say_table
+from trekctl.reports import say_forecast, say_report, say_report_csv, say_report_json
+
+if TYPE_CHECKING:
+    from trek.tournament.file import TournamentFile
 
 
 @click.group()
@@ -37,12 +50,19 @@ def tournament() -> None:
     metavar="N",
     help="Processes that play. Default: as many as the cores bear.",
 )
+@click.option("--dry-run", is_flag=True, help="Only say how large it is and how long it may take.")
 @click.option("--cluster", metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
 @db_option
 @json_option
 @csv_option
 def run(
-    path: Path, workers: int | None, cluster: str | None, db: Path, as_json: bool, as_csv: bool
+    path: Path,
+    workers: int | None,
+    dry_run: bool,
+    cluster: str | None,
+    db: Path,
+    as_json: bool,
+    as_csv: bool,
 ) -> None:
     """Run or resume a tournament, then print its standings.
 
@@ -62,6 +82,9 @@ def run(
     _one_shape(as_json, as_csv)
     staffing = Staffing(workers, cluster)
     file = read_tournament(path)
+    if dry_run:
+        _dry_run(file, db, workers, as_json, as_csv)
+        return
     with progress_bar(file.settings.name) as progress:
         played = run_tournament(file, db, staffing, note, progress)
     rows = played.standings()
@@ -70,9 +93,161 @@ def run(
     elif as_csv:
         write_sheet(sys.stdout, RatingRow._fields, rows)
     else:
-        say(f"{played.name}: {plural(len(played.results), 'game')}, {played.status}")
+        say(_headline(played))
         say_ratings(rows)
         _say_next(db, played)
+
+
+@tournament.command("list")
+@db_option
+@json_option
+@csv_option
+def list_(db: Path, as_json: bool, as_csv: bool) -> None:
+    """List the tournaments in the database."""
+    _one_shape(as_json, as_csv)
+    with open_to_read(db) as database:
+        rows = [_about(Tournament(database, row.name)) for row in tournaments.all_rows(database)]
+    if as_json:
+        say_json([row._asdict() for row in rows])
+    elif as_csv:
+        write_sheet(sys.stdout, _About._fields, rows)
+    elif rows:
+        say_table(
+            ["Name", "Game", "Format", "Status", ">Bots", ">Games"],
+            ([*row[:5], f"{row.played:,} of {row.games:,}"] for row in rows),
+        )
+    else:
+        note("No tournaments yet; `trekctl init` writes a file to start from.")
+
+
+@tournament.command()
+@click.argument("name")
+@click.option(
+    "--section",
+    "sections",
+    type=click.Choice(list(SECTIONS), case_sensitive=False),
+    multiple=True,
+    help="Only this part. Default: all.",
+)
+@db_option
+@json_option
+@csv_option
+def report(name: str, sections: Sequence[str], db: Path, as_json: bool, as_csv: bool) -> None:
+    """Show a tournament's standings and statistics.
+
+    The standings, a crosstable, win share by starting place, faults by kind and thinking time.
+    It may still be running.
+
+    \b
+    Examples:
+      trekctl tournament report cup
+      trekctl tournament report cup --section crosstable --csv
+    """
+    _one_shape(as_json, as_csv)
+    with open_to_read(db) as database:
+        found = find_tournament(database, name)
+        figures = make_report(database, found)
+    shown = [section for section in SECTIONS if section in sections or not sections]
+    if as_json:
+        say_report_json(figures, shown, _about(found)._asdict())
+    elif as_csv:
+        say_report_csv(figures, shown)
+    else:
+        say(_headline(found))
+        if found.status != RUNNING:
+            say(f"Final hash: {found.head.hex()}")
+        say_report(figures, shown)
+
+
+@tournament.command()
+@click.argument("name")
+@click.argument("bot")
+@click.option("--reason", default="by the organiser", help="For the record.")
+@db_option
+def withdraw(name: str, bot: str, reason: str, db: Path) -> None:
+    """Take a bot out of a tournament, for good.
+
+    Its games so far stand; it plays no more and is ranked last. A run under way takes notice.
+
+    \b
+    Example:
+      trekctl tournament withdraw cup alice --reason "left the course"
+    """
+    open_to_read(db).close()
+    with open_to_write(db) as database:
+        found = find_tournament(database, name)
+        bot = spelling(bot, found.names)
+        again = bot in found.withdrawn_names()
+        director.withdraw(database, found, bot, reason)
+    say(f"{bot} {'was already' if again else 'is'} withdrawn from {found.name}")
+
+
+@click.command()
+@click.argument(
+    "path", type=click.Path(path_type=Path), default="tournament.toml", metavar="[FILE]"
+)
+@click.option("--game", default="tricky-trek", show_default=True, help=" or ".join(GAMES))
+def init(path: Path, game: str) -> None:
+    """Write a tournament file to start from.
+
+    It runs as it is, and explains its keys. FILE defaults to tournament.toml, and must not exist.
+
+    \b
+    Example:
+      trekctl init spring-cup.toml
+    """
+    name = checked_name(path.stem[:MAX_NAME_LENGTH], "the file's name")
+    text = files("trekctl").joinpath("tournament.toml").read_text()
+    # A JSON string is a TOML string.
+    text = text.replace("GAME", json.dumps(find_game(game).name))
+    text = text.replace("NAME", json.dumps(name, ensure_ascii=False), 1)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise InputError(f"{path}: already exists; name a new file") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    say(f"Wrote {path}. Add your bots to it, then:")
+    say(command_hint(Path(os.environ.get("TREK_DB", "trek.db")), "tournament", "run", str(path)))
+
+
+class _About(NamedTuple):
+    name: str
+    game: str
+    format: str
+    status: str
+    bots: int
+    played: int
+    games: int
+    head: str
+
+
+def _about(found: Tournament) -> _About:
+    kind = found.settings.game, found.settings.format, found.status
+    return _About(found.name, *kind, len(found.names), *found.progress(), found.head.hex())
+
+
+def _headline(found: Tournament) -> str:
+    about = _about(found)
+    games = f"{about.played:,} of " * (about.status == RUNNING) + plural(about.games, "game")
+    return f"{about.name}: {about.format} of {about.game}, {games}, {about.status}"
+
+
+def _dry_run(
+    file: "TournamentFile", db: Path, workers: int | None, as_json: bool, as_csv: bool
+) -> None:
+    from trek.tournament.forecast import forecast
+
+    expected = forecast(file, db, workers)
+    for problem in expected.problems:
+        note(problem)
+    if as_json:
+        say_json(expected._asdict())
+    elif as_csv:
+        write_sheet(sys.stdout, expected._fields[:-1], [expected[:-1]])
+    else:
+        say_forecast(expected)
 
 
 def _one_shape(as_json: bool, as_csv: bool) -> None:
@@ -87,3 +262,4 @@ def _say_next(db: Path, played: Tournament) -> None:
     say()
     for game_id in last:
         say(f"Watch a game: {command_hint(db, 'replay', game_id)}")
+    say(f"See more: {command_hint(db, 'tournament', 'report', played.name)}")

@@ -32,13 +32,17 @@ def backup(copy: Path, db: Path) -> None:
 def reindex(db: Path) -> None:
     """Rebuild the readable tables from the events.
 
-    Mends the games, seats and faults tables after someone has edited them. It stops at a game
-    whose log does not verify, and never changes an event.
+    Mends the games, seats, faults and tournaments tables after someone has edited them. It stops
+    at a log that does not verify, and never changes an event.
     """
+    from trek.tournament.audit import reindex_tournaments
+
     open_to_read(db).close()
     with open_to_write(db) as database, progress_bar("Rebuilding") as progress:
         keys = audit_keys(database)
         for key in keys:
             reindex_game(database, key)
             progress(key, len(keys))
-    say(f"Rebuilt the rows of {plural(len(keys), 'game')}")
+        chains = reindex_tournaments(database)
+    also = f" and {plural(chains, 'tournament')}" if chains else ""
+    say(f"Rebuilt the rows of {plural(len(keys), 'game')}{also}")

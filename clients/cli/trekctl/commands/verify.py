@@ -8,10 +8,10 @@ from trek.errors import InputError, TrekError
 from trek.log.archive import Archive, LocalArchive, Query
 from trek.log.audit import audit_game, audit_keys, verified
 from trek.log.database import Database
-from trek.log.index import FINISHED
+from trek.log.index import FINISHED, RUNNING
 from trek.match.chain import BadLog, head
 from trek.match.record import Record
-from trek.text import plural
+from trek.text import plural, quoted
 from trekctl.options import json_option
 from trekctl.output import note, progress_bar, say, say_json
 from trekctl.source import Source, is_file, source_options
@@ -29,13 +29,19 @@ class _Checked(NamedTuple):
 @click.command()
 @click.argument("games", nargs=-1, metavar="[ID|FILE]...")
 @click.option("--all", "everything", is_flag=True, help="Every game and tournament.")
+@click.option("--tournament", metavar="NAME", help="One tournament and all its games.")
 @click.option(
     "--head", "receipt", metavar="HEX", help="A receipt that one of the logs must end in."
 )
 @source_options
 @json_option
 def verify(
-    games: Sequence[str], everything: bool, receipt: str | None, source: Source, as_json: bool
+    games: Sequence[str],
+    everything: bool,
+    tournament: str | None,
+    receipt: str | None,
+    source: Source,
+    as_json: bool,
 ) -> None:
     """Check logs against their hashes and the rules.
 
@@ -46,37 +52,42 @@ def verify(
     \b
     Examples:
       trekctl verify --all
+      trekctl verify --tournament spring-cup
       trekctl verify game.jsonl --head 9f2c41d07be3a655
     """
-    if everything == bool(games):
-        raise InputError("name the games or files to verify, or use --all, but not both")
+    if everything + bool(games) + (tournament is not None) != 1:
+        raise InputError("name the games or files to verify, or use one of --all and --tournament")
     if receipt is not None:
         receipt = receipt.strip().lower()
         if not re.fullmatch("[0-9a-f]{16,64}", receipt):
             raise InputError("--head takes a receipt: 64 hex digits, or at least its first 16")
     sound = {"game": 0, "tournament": 0}
-    running = 0
+    running = dict.fromkeys(sound, 0)
     problems = []
     matched = receipt is None
-    for checked in _all(source) if everything else (_one(source, game) for game in games):
+    for checked in (_one(source, game) for game in games) if games else _all(source, tournament):
         if checked.problem:
             problems.append(checked.problem)
         elif checked.head is None:
-            running += 1
+            running[checked.kind] += 1
         else:
             sound[checked.kind] += 1
             matched = matched or checked.head.startswith(receipt or "")
-            if not everything and not as_json:
+            if not as_json and (games or (tournament and checked.kind == "tournament")):
                 say(f"ok {checked.name} {checked.head}")
     if not matched and not problems:
         problems.append(f"no log checked ends in the receipt {receipt}: it is not what was played")
     if as_json:
         counts = {f"{kind}s": count for kind, count in sound.items()}
-        say_json({"ok": not problems, **counts, "running": running, "problems": problems})
-    elif everything:
+        say_json(
+            {"ok": not problems, **counts, "running": sum(running.values()), "problems": problems}
+        )
+    elif not games:
         say(f"ok: {' and '.join(plural(count, kind) for kind, count in sound.items())}")
-        if running:
-            note(f"{plural(running, 'game')} still running; only their chains could be checked")
+        if count := running["game"]:
+            note(f"{plural(count, 'game')} still running; only their chains could be checked")
+        if count := running["tournament"]:
+            note(f"{plural(count, 'tournament')} not finished, and sound so far")
     if problems:
         more = [f"and {len(problems) - 20} more"] if len(problems) > 20 else []
         raise TrekError("\n".join(problems[:20] + more))
@@ -97,19 +108,37 @@ def _one(source: Source, game: str) -> _Checked:
         return _Checked("game", problem=str(error))
 
 
-def _all(source: Source) -> Iterator[_Checked]:
+def _all(source: Source, tournament: str | None) -> Iterator[_Checked]:
     with source.archive() as archive, progress_bar("Verifying") as progress:
         if not isinstance(archive, LocalArchive):
-            yield from _fetched(archive)
+            yield from _fetched(archive, tournament)
             return
-        keys = audit_keys(archive.db)
-        for key in keys:
-            yield _stored(archive.db, key)
-            progress(key, len(keys))
+        from trek.tournament import audit
+
+        db = archive.db
+        keys: Sequence[int]
+        if tournament is None:
+            keys, chains = audit_keys(db), audit.tournament_keys(db)
+            for name in audit.lost_tournaments(db):
+                problem = f"tournament {quoted(name)}: its games are here, but it is missing"
+                yield _Checked("tournament", problem=problem)
+        else:
+            chain, keys = audit.keys_of(db, tournament)
+            chains = [chain]
+        for done, key in enumerate(keys, 1):
+            yield _stored(db, key)
+            progress(done, len(keys))
+        for chain in chains:
+            try:
+                sound = audit.audit_tournament(db, chain)
+                final = None if sound.status == RUNNING else sound.head.hex()
+                yield _Checked("tournament", sound.name, final)
+            except TrekError as error:
+                yield _Checked("tournament", problem=str(error))
 
 
-def _fetched(archive: Archive) -> Iterator[_Checked]:
-    for game, _ in archive.games(Query(status=FINISHED)):
+def _fetched(archive: Archive, tournament: str | None) -> Iterator[_Checked]:
+    for game, _ in archive.games(Query(tournament=tournament, status=FINISHED)):
         try:
             yield _sound(verified(archive.links(game.game_id)))
         except BadLog as error:

@@ -8,9 +8,8 @@ from contextlib import suppress
 
 from trek.errors import TrekError
 from trek.tournament.crew.plan import Booking, Plan, Played
-from trek.tournament.crew.wire import framed, receive, start_worker
+from trek.tournament.crew.wire import TRIES, WorkersDied, framed, receive, start_worker
 
-_TRIES = 3
 # For a worker to end its bots. If it is killed instead, their keepers do that.
 _STOP_SECONDS = 1.0
 
@@ -25,7 +24,7 @@ class ProcessPool:
         self._workers: list[_Worker] = []
 
     async def play(self, chunk: Sequence[Booking]) -> Played:
-        for _ in range(_TRIES):
+        for _ in range(TRIES):
             worker = self._choose(chunk[0][1])
             answer = await worker.play(chunk)
             if isinstance(answer, TrekError):
@@ -36,10 +35,7 @@ class ProcessPool:
                 self._workers.remove(worker)
                 self._tell(f"Worker process {worker.pid} died; its games are played again.")
                 await worker.stop()
-        raise TrekError(
-            f"{_TRIES} worker processes in a row died on the same games, perhaps for lack of "
-            "memory. Finished games are stored; try again with fewer --workers"
-        )
+        raise WorkersDied
 
     async def close(self) -> None:
         await asyncio.gather(*(worker.stop() for worker in self._workers))

@@ -7,7 +7,19 @@ import subprocess
 import sys
 from typing import Any
 
+from trek.errors import TrekError
+
 HEADER_BYTES = 8
+# Workers given the same chunk before it is taken to be what kills them.
+TRIES = 3
+
+
+class WorkersDied(TrekError):
+    def __str__(self) -> str:
+        return (
+            f"{TRIES} worker processes in a row died on the same games, perhaps for lack of "
+            "memory. Finished games are stored; try again with fewer workers"
+        )
 
 
 def start_worker() -> tuple[subprocess.Popen[bytes], socket.socket]:

@@ -1,0 +1,95 @@
+"""How a tournament's report and forecast are printed."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from trek.sheets import write_sheet
+from trek.text import plural
+from trek.tournament.report import SECTIONS, Report
+from trekctl.listings import say_ratings
+from trekctl.output import say, say_json, say_table
+
+if TYPE_CHECKING:
+    from trek.tournament.forecast import Forecast
+
+# A wider crosstable is printed a pair a line.
+_MOST_COLUMNS = 24
+
+
+def say_report_json(report: Report, sections: Sequence[str], about: Mapping[str, object]) -> None:
+    say_json({**about, **{each: [r._asdict() for r in getattr(report, each)] for each in sections}})
+
+
+def say_report_csv(report: Report, sections: Sequence[str]) -> None:
+    """Several sections share one sheet, in which the first column tells them apart."""
+    columns = list(dict.fromkeys(column for each in sections for column in SECTIONS[each]))
+    header = ["section", *columns] if len(sections) > 1 else columns
+    rows = (
+        {"section": each, **row._asdict()} for each in sections for row in getattr(report, each)
+    )
+    write_sheet(sys.stdout, header, ([row.get(column) for column in header] for row in rows))
+
+
+def say_report(report: Report, sections: Sequence[str]) -> None:
+    for section in sections:
+        title, show = _SHOWN[section]
+        say()
+        say(title)
+        if getattr(report, section):
+            show(report)
+        else:
+            say("None.")
+
+
+def _crosstable(report: Report) -> None:
+    cells = {(r.name, r.opponent): f"{r.points:.10g}/{r.games}" for r in report.crosstable}
+    bots = report.standings
+    if len(bots) > _MOST_COLUMNS:
+        say_table(["Bot", "Opponent", ">Score"], ([*pair, cell] for pair, cell in cells.items()))
+        return
+    say_table(
+        [">", "Bot", *(f">{bot.rank}" for bot in bots)],
+        (
+            [bot.rank, bot.name, *(cells.get((bot.name, other.name), "-") for other in bots)]
+            for bot in bots
+        ),
+    )
+
+
+def _places(report: Report) -> None:
+    rows = ([r.place, r.games, f"{r.wins:.1f}", f"{r.share:.1%}"] for r in report.places)
+    say_table([">Place", ">Games", ">Wins", ">Share"], rows)
+
+
+def _thinking(report: Report) -> None:
+    rows = ([r.name, r.answers, f"{r.mean_ms:.2f}", f"{r.longest_ms:.2f}"] for r in report.thinking)
+    say_table(["Bot", ">Answers", ">Mean ms", ">Longest ms"], rows)
+
+
+_SHOWN: dict[str, tuple[str, Callable[[Report], None]]] = {
+    "standings": ("Standings", lambda report: say_ratings(report.standings)),
+    "crosstable": ("Crosstable (points against the opponent / games)", _crosstable),
+    "places": ("Wins by starting place (1 moves first)", _places),
+    "faults": ("Faults", lambda report: say_table(["Bot", "Kind", ">Faults"], report.faults)),
+    "thinking": ("Thinking time", _thinking),
+}
+
+
+def say_forecast(forecast: "Forecast") -> None:
+    say(f"{forecast.name}: {forecast.format} of {forecast.game}, {plural(forecast.bots, 'bot')}")
+    size = [(forecast.tables, "table"), (forecast.deals, "deal"), (forecast.seats, "rotation")]
+    played = f", of which {forecast.played:,} are played" if forecast.played else ""
+    say(f"{' x '.join(plural(*each) for each in size)}: {plural(forecast.games, 'game')}{played}")
+    least, most = _duration(forecast.least_seconds), _duration(forecast.most_seconds)
+    span = f"about {least}"
+    if most != least:
+        span = f"from {least}, if bots answer at once, to about {most}, if they use all their time"
+    say(f"With {plural(forecast.workers, 'worker')}: {span}")
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in ("day", 86_400), ("hour", 3600), ("minute", 60):
+        if seconds >= 2 * length:
+            return plural(round(seconds / length), unit)
+    return plural(max(round(seconds), 1), "second")
