@@ -9,21 +9,43 @@ from typing import Any
 
 from trek.errors import InputError
 from trek.log.archive import Archive, LocalArchive
-from trek.log.database import open_to_read
+from trek.log.database import Database, open_to_read
 from trek.log.export import read_export
 from trek.log.index import FINISHED
 from trek.match.chain import BadLog, Link
 from trekctl.options import db_option
+from trekctl.remote.login import Login, optional_arena
 
 
 @dataclass(frozen=True)
 class Source:
     db: Path
+    # With this, an arena is read instead.
+    login: Login | None = None
 
     @contextmanager
     def archive(self) -> Iterator[Archive]:
-        with open_to_read(self.db) as db:
-            yield LocalArchive(db)
+        if self.login is None:
+            with open_to_read(self.db) as db:
+                yield LocalArchive(db)
+        else:
+            from trekctl.remote.client import Client
+
+            with Client(self.login) as client:
+                yield client
+
+    @contextmanager
+    def database(self, tournament: str | None = None, games: bool = True) -> Iterator[Database]:
+        """Of an arena's, a copy of one tournament or of all, with or without the games."""
+        if self.login is None:
+            with open_to_read(self.db) as db:
+                yield db
+        else:
+            from trekctl.remote.client import Client
+            from trekctl.remote.mirror import mirror
+
+            with Client(self.login) as client, mirror(client, tournament, games) as db:
+                yield db
 
     @contextmanager
     def log(self, game: str) -> Iterator[list[Link]]:
@@ -57,8 +79,9 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command a `source` argument."""
 
     @db_option
+    @optional_arena
     @functools.wraps(command)
-    def with_source(db: Path, **arguments: Any) -> None:
-        command(source=Source(db), **arguments)
+    def with_source(db: Path, login: Login | None, **arguments: Any) -> None:
+        command(source=Source(db, login), **arguments)
 
     return with_source

@@ -1,0 +1,38 @@
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from trekctl.output import say
+from trekctl.remote.client import Client
+from trekctl.remote.login import Login, save
+
+
+@click.command()
+@click.argument("server", metavar="HOST:PORT")
+@click.option("--token", help="Default: $TREK_TOKEN, else it is asked for. - reads it from stdin.")
+@click.option("--ca", metavar="FILE", help="The certificate to trust, if it is not a public one.")
+def login(server: str, token: str | None, ca: str | None) -> None:
+    """Remember an arena and your token.
+
+    The token is tried first, then saved in a file that only you can read. With no token you are a
+    spectator.
+
+    \b
+    Examples:
+      trekctl login arena.example.edu:7711 --ca arena.pem
+      trekctl login 127.0.0.1:7711 --token - < token.txt
+    """
+    token = token or os.environ.get("TREK_TOKEN")
+    ca = ca or os.environ.get("TREK_CA")
+    if token == "-":
+        token = sys.stdin.readline(2000)
+    elif token is None and sys.stdin.isatty():
+        prompt = "Token (none, to watch only)"
+        token = click.prompt(prompt, "", hide_input=True, show_default=False, err=True)
+    chosen = Login(server.strip(), (token or "").strip() or None, ca and str(Path(ca).absolute()))
+    with Client(chosen) as client:
+        caller = client.caller()
+    who = f"{'the organiser ' * caller.organiser}{caller.name}" if caller.name else "a spectator"
+    say(f"Logged in to {chosen.server} as {who}; saved in {save(chosen)}")

@@ -1,0 +1,138 @@
+import asyncio
+import logging
+import os
+import signal
+import time
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import click
+
+from trek.errors import InputError
+from trek.games.registry import GAMES, find_game
+from trek.match.setup import DEFAULT_CLOCK
+from trek.service.arena import Policy
+from trek.service.ladder import LadderRules
+from trek.service.server import Door, serving
+from trek.v1.game_pb2 import Clock
+from trekctl.local_run import clock_option
+from trekctl.options import db_option
+from trekctl.output import say
+
+_SECONDS = click.IntRange(0, 86_400)
+_PORT = click.IntRange(0, 65535)
+_FILE = click.Path(path_type=Path)
+
+logger = logging.getLogger("trek")
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--host", default="127.0.0.1", help="Beyond loopback it needs TLS or --insecure.")
+@click.option("--port", type=_PORT, default=7711, help="0 takes a free one.")
+@click.option("--cert", type=_FILE, metavar="FILE", help="For TLS: the PEM certificate chain.")
+@click.option("--key", type=_FILE, metavar="FILE", help="For TLS: its PEM private key.")
+@click.option("--insecure", is_flag=True, help="Listen beyond loopback with no TLS.")
+@click.option("--private", is_flag=True, help="Even reading and watching need a token.")
+@click.option("--web", is_flag=True, help="Also serve the viewer, on the same host.")
+@click.option("--web-port", type=_PORT, default=8080, help="The viewer's port.")
+@click.option("--wait", type=_SECONDS, default=60, help="Seconds before an absentee forfeits.")
+@click.option("--drain", type=_SECONDS, default=10, help="Seconds for games to end at a stop.")
+@click.option("--submissions/--no-submissions", default=True, help="Take uploaded bots.")
+@click.option(
+    "--cores",
+    type=click.IntRange(1, 4096),
+    help="Submitted bots that play at once. Default: one fewer than there are cores.",
+)
+@click.option("--ladder/--no-ladder", default=True, help="Keep matching whoever is present.")
+@click.option("--ladder-game", "games", multiple=True, metavar="GAME", help="Default: each game.")
+@click.option("--ladder-seats", type=click.IntRange(2, 4), default=2, help="Bots at a table.")
+@click.option("--ladder-rest", type=_SECONDS, default=120, help="Seconds that a settled bot rests.")
+@clock_option("move_ms", 1, "On the ladder and in checks: time for each answer.")
+@clock_option("bank_ms", 0, "Likewise: time a game for answers that overrun.")
+@clock_option("reveal_ms", 1, "Likewise: time to open a commitment.")
+@clock_option("startup_ms", 1, "Likewise: time for a submitted bot to start.")
+@db_option
+def serve(
+    host: str,
+    port: int,
+    cert: Path | None,
+    key: Path | None,
+    insecure: bool,
+    private: bool,
+    web: bool,
+    web_port: int,
+    wait: int,
+    drain: int,
+    submissions: bool,
+    cores: int | None,
+    ladder: bool,
+    games: Sequence[str],
+    ladder_seats: int,
+    ladder_rest: int,
+    db: Path,
+    **times: int,
+) -> None:
+    """Run the arena.
+
+    Prints its address when it is ready, and logs to stderr. However it is stopped, the next start
+    goes on with its games and tournaments. docs/hosting.md is the guide.
+
+    \b
+    Examples:
+      trekctl serve --web
+      trekctl serve --host 0.0.0.0 --cert cert.pem --key key.pem
+    """
+    if web and private:
+        raise InputError("the viewer shows every game to anyone; choose one of --web and --private")
+    played = [find_game(game) for game in games or GAMES] if ladder else []
+    for game in played:
+        game.check_seats(ladder_seats)
+    clock = Clock()
+    clock.CopyFrom(DEFAULT_CLOCK)
+    for name, milliseconds in times.items():
+        setattr(clock, name, milliseconds)
+    rules = LadderRules([game.name for game in played], ladder_seats, ladder_rest, clock)
+    policy = Policy(rules, wait, cores or max(_cores() - 1, 1), submissions)
+    door = Door(host, port, cert, key, insecure, private)
+    _log_to_stderr()
+    asyncio.run(_serve(db, door, policy, web_port if web else None, drain))
+
+
+async def _serve(db: Path, door: Door, policy: Policy, web_port: int | None, drain: int) -> None:
+    signals: asyncio.Queue[None] = asyncio.Queue()
+    for number in signal.SIGINT, signal.SIGTERM:
+        asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, None)
+    async with AsyncExitStack() as stack:
+        arena, address = await stack.enter_async_context(serving(db, door, policy))
+        lines = [f"Listening on {address}{' with TLS' if door.cert else ''}"]
+        if web_port is not None:
+            from trek.web.server import serve as serve_web
+
+            url = await stack.enter_async_context(serve_web(db, door.host.strip("[]"), web_port))
+            lines.append(f"Viewer at {url}")
+        for line in lines:
+            say(line)
+        if arena.workshop.no_sandbox:
+            logger.warning("submissions are refused: %s", arena.workshop.no_sandbox)
+        if not arena.admitted:
+            logger.info("there are no entrants yet; `trekctl entrant add NAME` makes one")
+        await signals.get()
+        logger.info("stopping; a second signal cuts the wait short")
+        waits = asyncio.create_task(arena.drain(drain)), asyncio.create_task(signals.get())
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _log_to_stderr() -> None:
+    formatter = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
+    formatter.converter = time.gmtime
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter)
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    # gRPC's own complaints are about peers' mistakes, and may quote what they sent.
+    logging.getLogger("grpc").setLevel(logging.CRITICAL)

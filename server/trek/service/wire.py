@@ -1,0 +1,46 @@
+"""The database's rows as the arena's messages, and back. Both ends of a call use these."""
+
+from typing import Any
+
+from google.protobuf.message import Message
+
+from trek.log.archive import Query
+from trek.log.index import GameRow, Listing, SeatRow
+from trek.log.ratings import RatingRow
+from trek.v1.arena_pb2 import ListedGame, ListGamesRequest, RankedBot
+
+GAMES_A_PAGE = 500
+CHUNK_BYTES = 512 * 1024
+UPLOAD_SECONDS = 600
+
+
+def listed_game(listing: Listing) -> ListedGame:
+    seats: list[Any] = [seat._asdict() for seat in listing.seats]
+    return ListedGame(**listing.game._asdict(), seats=seats)
+
+
+def listing_of(game: ListedGame) -> Listing:
+    seats = [SeatRow(**_fields(seat)) for seat in game.seats]
+    return Listing(GameRow(**_fields(game, but="seats")), seats)
+
+
+def query_of(request: ListGamesRequest) -> Query:
+    limit = min(request.limit or GAMES_A_PAGE, GAMES_A_PAGE)
+    return Query(**_fields(request, but="limit"), limit=limit)
+
+
+def rating_of(bot: RankedBot) -> RatingRow:
+    return RatingRow(**_fields(bot))
+
+
+def _fields(message: Message, but: str = "") -> dict[str, Any]:
+    """An optional field that is not set is None."""
+    return {
+        field.name: (
+            getattr(message, field.name)
+            if not field.has_presence or message.HasField(field.name)
+            else None
+        )
+        for field in message.DESCRIPTOR.fields
+        if field.name != but
+    }

@@ -1,0 +1,97 @@
+"""Holds 1,000 connected bots in 500 games at once. Run it as `python -m tests.bench.load`.
+
+A real `trekctl serve` on loopback, with the default clock, plays a Swiss round among remote bots
+that each have a connection of their own. All of the bots live in this process.
+"""
+
+import argparse
+import asyncio
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.bench.running import TREKCTL, verdict
+from tests.service.hosting import Server, Visit, certificate, cup, enrol, faults_in, games_in
+from trek.match.setup import DEFAULT_CLOCK
+
+MOST_MEGABYTES = 400
+_PATIENCE = 600
+
+
+async def play(server, tokens, ca, options):
+    """Returns the bots, the most games that ran at once, and the seconds taken."""
+    names = [name for name in tokens if name != "boss"]
+    async with Visit(server.address, tokens, ca) as visit, asyncio.timeout(_PATIENCE):
+        bots = [visit.guest(name, think=options.think_ms / 1000) for name in names]
+        while not all(bot.session.welcome for bot in bots):
+            await asyncio.sleep(0.1)
+        terms = {"game": options.game, "deals": options.deals, "clock": DEFAULT_CLOCK}
+        began, at_once = time.perf_counter(), 0
+        await visit.call("StartTournament", settings=cup(*names, format="swiss", rounds=1, **terms))
+        while (await visit.call("GetTournament", name="cup")).status == "running":
+            at_once = max(at_once, len(set().union(*(bot.games for bot in bots))))
+            await asyncio.sleep(0.1)
+        seconds = time.perf_counter() - began
+        await visit.outcome()  # the standings take memory too
+        while any(bot.games for bot in bots):
+            await asyncio.sleep(0.1)
+    return bots, at_once, seconds
+
+
+def peak_megabytes(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bots", type=int, default=1000, choices=range(2, 2001, 2), metavar="N")
+    parser.add_argument("--deals", type=int, default=2, choices=range(1, 21), metavar="N")
+    parser.add_argument("--think-ms", type=int, default=100, choices=range(901), metavar="MS")
+    parser.add_argument("--game", default="tricky-trek")
+    parser.add_argument("--plain", action="store_true", help="without TLS")
+    options = parser.parse_args()
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 8192), hard))
+
+    with tempfile.TemporaryDirectory() as folder:
+        db = Path(folder, "trek.db")
+        tokens = enrol(db, *(f"bot-{number}" for number in range(options.bots)))
+        cert, key = certificate(Path(folder))
+        tls = [] if options.plain else ["--cert", cert, "--key", key]
+        with Server(db, "--no-ladder", *tls) as server:
+            bots, at_once, seconds = asyncio.run(
+                play(server, tokens, cert if tls else None, options)
+            )
+            megabytes = peak_megabytes(server.process.pid)
+            stopped = server.stop()
+        games, faults = games_in(db, status="finished"), len(faults_in(db))
+        verify = subprocess.run([TREKCTL, "verify", "--all", "--db", db], capture_output=True)
+        errors = server.log.count(" ERROR ")
+
+    heads = {game.game_id: game.head for game, _ in games}
+    receipts = sum(
+        end.head.hex() == heads.get(key) for b in bots for key, end in b.ends.items() if end
+    )
+    due, decisions = options.bots * options.deals, sum(game.decisions for game, _ in games)
+    checks = {
+        f"{options.bots:,} bots in {at_once:,} games at once": at_once >= options.bots // 2,
+        f"{len(games):,} of {due:,} games stored": len(games) == due,
+        f"{receipts:,} of {2 * due:,} receipts match the log": receipts == 2 * due,
+        f"{faults} faults": faults == 0,
+        f"server at most {megabytes:.0f} MB (limit {MOST_MEGABYTES})": megabytes < MOST_MEGABYTES,
+        "verify --all passes, and the server logged no error": not (
+            verify.returncode or stopped or errors
+        ),
+    }
+    for claim, held in checks.items():
+        print(f"{verdict(held):6} {claim}")
+    print(f"{decisions:,} decisions in {seconds:.1f} s, {decisions / seconds:,.0f} a second")
+    sys.exit(not all(checks.values()))
+
+
+if __name__ == "__main__":
+    main()
