@@ -9,7 +9,7 @@ from trek.service import entrants, submissions
 from trek.text import keyword, quoted
 from trek.tournament import director
 from trek.tournament.settings import checked_settings
-from trek.tournament.state import Tournament
+from trek.tournament.state import Tournament, spelling
 from trek.v1.log_pb2 import Entry, TournamentSettings
 
 # Every table of a round is held in memory.
@@ -25,9 +25,15 @@ def owned(db: Database) -> dict[str, int]:
     return dict(db.sql.execute("SELECT name, cutoff_ms FROM arena_tournaments ORDER BY rowid"))
 
 
+def tournament_name(db: Database, typed: str) -> str:
+    return tournaments.find(
+        db, spelling(typed, [row.name for row in tournaments.all_rows(db)])
+    ).name
+
+
 def own_tournament(db: Database, name: str) -> Tournament:
     """Raises InputError for one that a local `tournament run` began."""
-    name = tournaments.find(db, name).name
+    name = tournament_name(db, name)
     if name not in owned(db):
         raise InputError(f"the tournament {quoted(name)} was not started on this arena")
     return Tournament(db, name)

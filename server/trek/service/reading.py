@@ -58,7 +58,7 @@ class Feed:
             self._game_key = LocalArchive(db).key(request.game_id)
             self._condition, self._values = "AND game_key = ?", [self._game_key]
         elif request.tournament:
-            name = tournaments.find(db, request.tournament).name
+            name = entry.tournament_name(db, request.tournament)
             self._condition, self._values = "AND tournament = ?", [name]
 
     def next_page(self, db: Database) -> WatchResponse:
@@ -97,7 +97,7 @@ class Scoreboard:
         self._standings: dict[str, tuple[bytes, list[RatingRow]]] = {}
 
     def show(self, db: Database, name: str, standings: bool) -> GetTournamentResponse:
-        name = tournaments.find(db, name).name
+        name = entry.tournament_name(db, name)
         tournament = self._kept.pop(name, None) or Tournament(db, name)
         tournament.refresh(db)
         self._kept[name] = tournament

@@ -24,7 +24,9 @@ from trek.tournament.state import Tournament, find_tournament, spelling
 from trekctl.listings import say_ratings
 from trekctl.options import csv_option, db_option, json_option
 from trekctl.output import command_hint, note, progress_bar, say, say_json, say_table
+from trekctl.remote.login import Login, arena_options, optional_arena
 from trekctl.reports import say_forecast, say_report, say_report_csv, say_report_json
+from trekctl.source import Source, source_options
 
 if TYPE_CHECKING:
     from trek.tournament.file import TournamentFile
@@ -52,7 +54,13 @@ def tournament() -> None:
 )
 @click.option("--dry-run", is_flag=True, help="Only say how large it is and how long it may take.")
 @click.option("--cluster", metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
+@click.option(
+    "--cutoff",
+    metavar="TIME",
+    help="On an arena: play what was submitted by then, as 2031-05-01T17:00. Default: now.",
+)
 @db_option
+@optional_arena
 @json_option
 @csv_option
 def run(
@@ -60,20 +68,23 @@ def run(
     workers: int | None,
     dry_run: bool,
     cluster: str | None,
+    cutoff: str | None,
     db: Path,
+    login: Login | None,
     as_json: bool,
     as_csv: bool,
 ) -> None:
     """Run or resume a tournament, then print its standings.
 
     Stop it at any moment: the same command goes on from the last stored game. Raising `deals` in
-    the file extends it.
+    the file extends it. With --server the arena plays it, and goes on if this command is stopped.
 
     \b
     Examples:
       trekctl tournament run cup.toml --dry-run
       trekctl tournament run cup.toml --workers 4 --json
       trekctl tournament run cup.toml --cluster tcp://10.0.0.1:8786
+      trekctl tournament run cup.toml --server 127.0.0.1:7711 --token TOKEN
     """
     from trek.tournament.crew.crew import Staffing
     from trek.tournament.file import read_tournament
@@ -82,30 +93,63 @@ def run(
     _one_shape(as_json, as_csv)
     staffing = Staffing(workers, cluster)
     file = read_tournament(path)
+    if login is not None:
+        from trekctl.remote import tournaments as remote
+
+        if workers or dry_run or cluster:
+            raise InputError("--workers, --dry-run and --cluster are not for use with --server")
+        _say_standings(*remote.follow(login, remote.start(login, file, cutoff)), as_json, as_csv)
+        return
+    if cutoff is not None:
+        raise InputError("--cutoff is for an arena's submissions; add --server")
     if dry_run:
         _dry_run(file, db, workers, as_json, as_csv)
         return
     with progress_bar(file.settings.name) as progress:
         played = run_tournament(file, db, staffing, note, progress)
-    rows = played.standings()
-    if as_json:
-        say_json([row._asdict() for row in rows])
-    elif as_csv:
-        write_sheet(sys.stdout, RatingRow._fields, rows)
-    else:
-        say(_headline(played))
-        say_ratings(rows)
+    _say_standings(_headline(played), played.standings(), as_json, as_csv)
+    if not as_json and not as_csv:
         _say_next(db, played)
 
 
-@tournament.command("list")
-@db_option
+@tournament.command()
+@click.argument("name")
+@arena_options
 @json_option
 @csv_option
-def list_(db: Path, as_json: bool, as_csv: bool) -> None:
+def follow(name: str, login: Login, as_json: bool, as_csv: bool) -> None:
+    """Wait for an arena's tournament to end, then print its standings."""
+    from trekctl.remote import tournaments as remote
+
+    _one_shape(as_json, as_csv)
+    _say_standings(*remote.follow(login, name), as_json, as_csv)
+
+
+@tournament.command()
+@click.argument("name")
+@db_option
+@optional_arena
+def cancel(name: str, db: Path, login: Login | None) -> None:
+    """Stop a tournament for good. Its games so far stand."""
+    if login is not None:
+        from trekctl.remote import tournaments as remote
+
+        remote.cancel(login, name)
+    else:
+        open_to_read(db).close()
+        with open_to_write(db) as database:
+            director.cancel(database, find_tournament(database, name))
+    say(f"{name} is cancelled")
+
+
+@tournament.command("list")
+@source_options
+@json_option
+@csv_option
+def list_(source: Source, as_json: bool, as_csv: bool) -> None:
     """List the tournaments in the database."""
     _one_shape(as_json, as_csv)
-    with open_to_read(db) as database:
+    with source.database(games=False) as database:
         rows = [_about(Tournament(database, row.name)) for row in tournaments.all_rows(database)]
     if as_json:
         say_json([row._asdict() for row in rows])
@@ -129,10 +173,10 @@ def list_(db: Path, as_json: bool, as_csv: bool) -> None:
     multiple=True,
     help="Only this part. Default: all.",
 )
-@db_option
+@source_options
 @json_option
 @csv_option
-def report(name: str, sections: Sequence[str], db: Path, as_json: bool, as_csv: bool) -> None:
+def report(name: str, sections: Sequence[str], source: Source, as_json: bool, as_csv: bool) -> None:
     """Show a tournament's standings and statistics.
 
     The standings, a crosstable, win share by starting place, faults by kind and thinking time.
@@ -144,7 +188,7 @@ def report(name: str, sections: Sequence[str], db: Path, as_json: bool, as_csv: 
       trekctl tournament report cup --section crosstable --csv
     """
     _one_shape(as_json, as_csv)
-    with open_to_read(db) as database:
+    with source.database(name) as database:
         found = find_tournament(database, name)
         figures = make_report(database, found)
     shown = [section for section in SECTIONS if section in sections or not sections]
@@ -164,7 +208,8 @@ def report(name: str, sections: Sequence[str], db: Path, as_json: bool, as_csv: 
 @click.argument("bot")
 @click.option("--reason", default="by the organiser", help="For the record.")
 @db_option
-def withdraw(name: str, bot: str, reason: str, db: Path) -> None:
+@optional_arena
+def withdraw(name: str, bot: str, reason: str, db: Path, login: Login | None) -> None:
     """Take a bot out of a tournament, for good.
 
     Its games so far stand; it plays no more and is ranked last. A run under way takes notice.
@@ -173,6 +218,12 @@ def withdraw(name: str, bot: str, reason: str, db: Path) -> None:
     Example:
       trekctl tournament withdraw cup alice --reason "left the course"
     """
+    if login is not None:
+        from trekctl.remote import tournaments as remote
+
+        remote.withdraw(login, name, bot, reason)
+        say(f"{bot} is withdrawn from {name}")
+        return
     open_to_read(db).close()
     with open_to_write(db) as database:
         found = find_tournament(database, name)
@@ -232,6 +283,16 @@ def _headline(found: Tournament) -> str:
     about = _about(found)
     games = f"{about.played:,} of " * (about.status == RUNNING) + plural(about.games, "game")
     return f"{about.name}: {about.format} of {about.game}, {games}, {about.status}"
+
+
+def _say_standings(headline: str, rows: Sequence[RatingRow], as_json: bool, as_csv: bool) -> None:
+    if as_json:
+        say_json([row._asdict() for row in rows])
+    elif as_csv:
+        write_sheet(sys.stdout, RatingRow._fields, rows)
+    else:
+        say(headline)
+        say_ratings(rows)
 
 
 def _dry_run(

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import click
 
 from trek.errors import InputError, TrekError
-from trek.log.archive import Archive, LocalArchive, Query
+from trek.log.archive import LocalArchive
 from trek.log.audit import audit_game, audit_keys, verified
 from trek.log.database import Database
-from trek.log.index import FINISHED, RUNNING
+from trek.log.index import RUNNING
 from trek.match.chain import BadLog, head
 from trek.match.record import Record
 from trek.text import plural, quoted
@@ -109,13 +109,9 @@ def _one(source: Source, game: str) -> _Checked:
 
 
 def _all(source: Source, tournament: str | None) -> Iterator[_Checked]:
-    with source.archive() as archive, progress_bar("Verifying") as progress:
-        if not isinstance(archive, LocalArchive):
-            yield from _fetched(archive, tournament)
-            return
-        from trek.tournament import audit
+    from trek.tournament import audit
 
-        db = archive.db
+    with source.database(tournament) as db, progress_bar("Verifying") as progress:
         keys: Sequence[int]
         if tournament is None:
             keys, chains = audit_keys(db), audit.tournament_keys(db)
@@ -135,14 +131,6 @@ def _all(source: Source, tournament: str | None) -> Iterator[_Checked]:
                 yield _Checked("tournament", sound.name, final)
             except TrekError as error:
                 yield _Checked("tournament", problem=str(error))
-
-
-def _fetched(archive: Archive, tournament: str | None) -> Iterator[_Checked]:
-    for game, _ in archive.games(Query(tournament=tournament, status=FINISHED)):
-        try:
-            yield _sound(verified(archive.links(game.game_id)))
-        except BadLog as error:
-            yield _Checked("game", problem=str(error.about(f"game {game.game_id}")))
 
 
 def _stored(db: Database, key: int) -> _Checked:

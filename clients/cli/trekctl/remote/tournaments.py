@@ -50,7 +50,7 @@ def follow(login: Login, name: str) -> tuple[str, list[RatingRow]]:
             if missing := [bot for bot in state.missing if bot not in mentioned]:
                 more = len(missing) - _NAMES_SHOWN
                 names = ", ".join(missing[:_NAMES_SHOWN]) + (f" and {more:,} more" * (more > 0))
-                note(f"Not connected, and soon to forfeit: {names}")
+                note(f"Not connected, so forfeiting once the arena's wait is over: {names}")
                 mentioned.update(missing)
             time.sleep(_POLL_SECONDS)
             state = client.insist(lambda: client.tournament(name))
