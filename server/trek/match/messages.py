@@ -20,18 +20,19 @@ def game_start(referee: Referee, seat: int) -> GameStart:
 
 
 def turn(referee: Referee, seat: int, first_event: int) -> Turn:
-    return Turn(
-        game_id=referee.game_id,
-        seat=seat,
-        step=referee.step,
-        sealed=referee.sealed,
-        time_ms=referee.move_us // 1000,
-        bank_ms=referee.tallies[seat].bank_us // 1000,
-        legal=referee.legal[seat],
-        view=referee.rules.view(referee.state, seat),
-        events=referee.events[first_event:],
-        first_event=first_event,
-    )
+    # Field by field, which takes a quarter less time than the constructor.
+    turn = Turn()
+    turn.game_id = referee.game_id
+    turn.seat = seat
+    turn.step = referee.step
+    turn.sealed = referee.sealed
+    turn.time_ms = referee.move_us // 1000
+    turn.bank_ms = referee.tallies[seat].bank_us // 1000
+    turn.legal.extend(referee.legal[seat])
+    turn.view.CopyFrom(referee.rules.view(referee.state, seat))
+    turn.events.extend(referee.events[first_event:])
+    turn.first_event = first_event
+    return turn
 
 
 def game_end(referee: Referee, first_event: int, head: bytes) -> GameEnd:

@@ -116,14 +116,14 @@ class Referee:
                 action, salt, think_us = replies.get(seat) or (None, b"", 0)
                 fault = self._judge(seat, action, salt)
                 self._charge(self.tallies[seat], think_us)
-            if action is None or fault == FAULT_KIND_TIMEOUT:
-                resolved.answers.add(seat=seat, think_us=think_us, fault=fault)
-            else:
-                salt = salt if self.sealed else b""
-                resolved.answers.add(
-                    seat=seat, action=action, salt=salt, think_us=think_us, fault=fault
-                )
+            answer = resolved.answers.add()
+            answer.seat, answer.think_us = seat, think_us
+            if action is not None and fault != FAULT_KIND_TIMEOUT:
+                answer.action = action
+                if self.sealed:
+                    answer.salt = salt
             if fault or action is None:
+                answer.fault = fault
                 self._fault(seat, fault)
             else:
                 actions[seat] = action
@@ -175,7 +175,9 @@ class Referee:
         if not self.legal or len(self.tallies) - len(self.forfeited) <= 1:
             self.legal = {}
             self.result = self._result()
-        self.asked = [seat for seat in self.legal if seat not in self.forfeited]
+        self.asked = list(self.legal)
+        if self.forfeited:
+            self.asked = [seat for seat in self.asked if seat not in self.forfeited]
         self.sealed = len(self.asked) > 1
         self.commitments = None
 
