@@ -64,7 +64,8 @@ class Dealer:
                     due += 1
                 if not out:
                     return
-                done, _ = await asyncio.wait(out, return_when=asyncio.FIRST_COMPLETED)
+                # Not for ever, since the pool may grow meanwhile.
+                done, _ = await asyncio.wait(out, timeout=1, return_when=asyncio.FIRST_COMPLETED)
                 for task in done:
                     records, self._seconds_a_game = task.result()
                     chunk = out.pop(task)

@@ -5,7 +5,7 @@ import logging
 import secrets
 import warnings
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 from trek.errors import InputError, TrekError
@@ -32,19 +32,19 @@ async def connect(address: str, tell: Callable[[str], None]) -> AsyncIterator["C
     if not address.strip():
         raise InputError("--cluster takes a scheduler's address, such as tcp://10.0.0.1:8786")
     dask: Any = distributed
-    try:
-        client = await dask.Client(
-            address.strip(), asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False
-        )
-    except (OSError, ValueError, TypeError, OverflowError) as error:
-        raise InputError(
-            f"--cluster: no Dask scheduler answers at {quoted(address)}: {str(error)[:200]}"
-        ) from None
-    pool = ClusterPool(client, tell)
-    try:
+    async with AsyncExitStack() as stack:
+        try:
+            client = dask.Client(
+                address.strip(), asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+            pool = ClusterPool(client, tell)
+            stack.push_async_callback(pool.close)
+            await client
+        except (OSError, ValueError, TypeError, OverflowError) as error:
+            raise InputError(
+                f"--cluster: no Dask scheduler answers at {quoted(address)}: {str(error)[:200]}"
+            ) from None
         yield pool
-    finally:
-        await pool.close()
 
 
 class ClusterPool:
