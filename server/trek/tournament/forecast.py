@@ -3,12 +3,11 @@
 import asyncio
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from trek.errors import InputError
 from trek.log.database import open_to_read
 from trek.match.record import Record
 from trek.seats.spec import BotSpec
@@ -45,10 +44,7 @@ class Forecast(NamedTuple):
 def forecast(file: TournamentFile, path: Path, workers: int | None) -> Forecast:
     """Refuses what a run would refuse, and never changes the database."""
     found = local_field(file)
-    with ExitStack() as stack:
-        db = None
-        with suppress(InputError):  # there is none yet
-            db = stack.enter_context(open_to_read(path))
+    with open_to_read(path) if path.exists() and path.stat().st_size else nullcontext() as db:
         begun, settings, field = entered(file, found, db)
     deals, seats = file.settings.deals, settings.seats
     tables = format_of(settings).table_count()

@@ -76,7 +76,8 @@ class ClusterPool:
                 raise
             raise TrekError(
                 f"the cluster failed: {type(error).__name__}: {str(error)[:500]}\n"
-                "Its workers need the same trekctl as this. Finished games are stored."
+                "Finished games are stored. Check that its scheduler is up and that its workers "
+                "have this version of trekctl."
             ) from None
         return played
 

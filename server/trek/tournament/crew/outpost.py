@@ -9,6 +9,7 @@ import socket
 import subprocess
 import tempfile
 import threading
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -24,6 +25,8 @@ from trek.tournament.crew.wire import HEADER_BYTES, TRIES, WorkersDied, framed, 
 _IDLE_SECONDS = 120.0
 
 _outposts: dict[str, "_Outpost"] = {}
+# Chunks of a run may still be queued when it ends.
+_ended: deque[str] = deque(maxlen=100)
 _lock = threading.Lock()
 
 
@@ -32,6 +35,8 @@ def play_chunk(run: str, parcel: Parcel, cores_a_game: int, chunk: Sequence[Book
 
     worker = get_worker()
     with _lock:
+        if run in _ended:
+            raise TrekError("the run is over")
         if run not in _outposts:
             at_once = max(worker.state.nthreads // cores_a_game, 1)
             _outposts[run] = _Outpost(run, at_once, worker.local_directory)
@@ -44,6 +49,11 @@ def play_chunk(run: str, parcel: Parcel, cores_a_game: int, chunk: Sequence[Book
 
 
 def leave(run: str) -> None:
+    _ended.append(run)
+    _clear_away(run)
+
+
+def _clear_away(run: str) -> None:
     with _lock:
         outpost = _outposts.pop(run, None)
     if outpost:
@@ -76,7 +86,7 @@ class _Outpost:
             with self._counting:
                 self._busy -= 1
                 if not self._busy:
-                    self._timer = threading.Timer(_IDLE_SECONDS, leave, [self._run])
+                    self._timer = threading.Timer(_IDLE_SECONDS, _clear_away, [self._run])
                     self._timer.daemon = True
                     self._timer.start()
 
@@ -103,6 +113,8 @@ class _Outpost:
     def close(self) -> None:
         with self._counting:
             self._closed = True
+        for worker in self._workers:
+            worker.hang_up()
         for worker in self._workers:
             worker.stop()
         with suppress(OSError):
@@ -149,9 +161,11 @@ class _Worker:
         answer: Played | TrekError = pickle.loads(self._read(size))
         return answer
 
-    def stop(self) -> None:
+    def hang_up(self) -> None:
         with suppress(OSError):
             self._line.shutdown(socket.SHUT_RDWR)
+
+    def stop(self) -> None:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
         self._process.kill()
