@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
 
 from trek.errors import InputError, TrekError
 from trek.text import printable
@@ -21,7 +22,7 @@ from trek.web.pages import templates
 from trek.web.site import Notice, Site
 
 
-def create_app(db_path: Path, loopback: bool = True) -> Starlette:
+def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:
     """With `loopback`, it answers only requests that name this machine as their host."""
     site = Site(db_path)
 
@@ -59,12 +60,13 @@ def create_app(db_path: Path, loopback: bool = True) -> Starlette:
         route("/watch", site.watch),
         Mount("/static", StaticFiles(directory=STATIC)),
     ]
-    return Starlette(
+    app = Starlette(
         routes=routes,
-        middleware=[Middleware(Guard, loopback), Middleware(GZipMiddleware, compresslevel=3)],
+        middleware=[Middleware(GZipMiddleware, compresslevel=3)],
         exception_handlers=dict.fromkeys([Notice, TrekError, 404, Exception], explain),
         lifespan=lifespan,
     )
+    return Guard(app, loopback)
 
 
 def _as_notice(error: Exception) -> Notice:

@@ -8,7 +8,7 @@ from trek.log.ratings import RatingRow
 from trek.rating.elo import Rating
 from trek.rating.scale import CENTRE
 
-_STEPS = (25, 50, 100, 200, 500, 1000, 2000, 5000)
+_STEPS = (25, 50, 100, 200, 250, 500, 1000, 2000, 5000)
 _MOST_STEPS = 4
 
 

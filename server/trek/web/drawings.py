@@ -7,8 +7,9 @@ from trek.v1.tricky_trek_pb2 import Picks
 
 
 class Drawing(NamedTuple):
-    # Whether a seat's view holds more than the public one.
-    has_secrets: bool
+    # The lists that a seat's view adds to the public one. An event with a `seat` may change
+    # only that seat's.
+    secrets: tuple[str, ...] = ()
     # How the lines begin that only explain the game's drawing in the terminal.
     terminal_keys: tuple[str, ...] = ()
     # The kind of event that shows sealed choices. A sealed step takes its heading in advance.
@@ -16,6 +17,10 @@ class Drawing(NamedTuple):
 
 
 DRAWINGS = {
-    "tricky-trek": Drawing(True, ("Prey are shown", "Lions are shown"), Event(picks=Picks())),
-    "echo-tango": Drawing(False, ("Track:",)),
+    "tricky-trek": Drawing(
+        secrets=("stomach",),
+        terminal_keys=("Prey are shown", "Lions are shown"),
+        reveal=Event(picks=Picks()),
+    ),
+    "echo-tango": Drawing(terminal_keys=("Track:",)),
 }

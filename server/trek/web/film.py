@@ -79,7 +79,8 @@ class _Camera:
         self._spectator = rules.spectator()
         self._names = [_NAME] * len(started.players)
         self._labels = [f"[{seat}] {_NAME}" for seat in range(len(self._names))]
-        self._shown = range(len(self._names) if secrets and self._drawing.has_secrets else 0)
+        shown = range(len(self._names) if secrets and self._drawing.secrets else 0)
+        self._secrets = [self._secrets_of(seat) for seat in shown]
         self._heading = "The start"
         self._view: Json = {}
 
@@ -116,6 +117,11 @@ class _Camera:
         for event in events:
             self._spectator.see(event)
             self._heading = self._spectator.heading(event) or self._heading
+            actor = getattr(getattr(event, event.WhichOneof("kind") or "", None), "seat", None)
+            self._secrets = [
+                self._secrets_of(seat) if actor in (None, seat) else known
+                for seat, known in enumerate(self._secrets)
+            ]
             if wanted and (lines := self._describe(event)):
                 frames.append(self._frame(step, plain(event), lines))
         return frames
@@ -135,7 +141,7 @@ class _Camera:
         return frame | {"heading": "Result", "ranks": result.ranks[:], "scores": result.scores[:]}
 
     def _frame(self, step: int | None, event: Json, lines: list[str]) -> Json:
-        view, standing = self._view_of(None), self._spectator.standing()
+        view, standing = plain(unwrapped(self._spectator.view(None))), self._spectator.standing()
         changes, self._view = _changes(self._view, view), view
         return {
             "step": step,
@@ -147,13 +153,14 @@ class _Camera:
                 if not line.startswith(self._drawing.terminal_keys)
             ],
             "changes": changes,
-            "secrets": [_changes(view, self._view_of(seat)) for seat in self._shown],
+            "secrets": self._secrets,
             "ranks": list(standing.ranks),
             "scores": list(standing.scores),
         }
 
-    def _view_of(self, seat: int | None) -> Json:
-        return plain(unwrapped(self._spectator.view(seat)))
+    def _secrets_of(self, seat: int) -> Json:
+        view = unwrapped(self._spectator.view(seat))
+        return {field: getattr(view, field)[:] for field in self._drawing.secrets}
 
 
 def _parts(line: str) -> list[str | int]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from trek.errors import TrekError
+from trek.errors import InputError, TrekError
 from trek.games.registry import GAMES
 from trek.log import tournaments
 from trek.log.archive import LocalArchive, Query
@@ -48,14 +48,14 @@ class Ledger:
         archive = LocalArchive(db)
         for game_id in list(self._running):
             if (listing := archive.find(game_id)).game.status == FINISHED:
-                self._running.remove(game_id)
                 self._count(db, listing)
+                self._running.remove(game_id)
         for listing in archive.games(Query(tournament=self._only, after=self._last_game)):
-            self._last_game = listing.game.game_id
             if listing.game.status == FINISHED:
                 self._count(db, listing)
             else:
                 self._running.append(listing.game.game_id)
+            self._last_game = listing.game.game_id
         for row in tournaments.all_rows(db):
             if self._only in (None, row.name):
                 self._follow(db, row)
@@ -78,6 +78,8 @@ class Ledger:
         game, seats = listing
         if len(seats) < 2 or game.game not in GAMES:
             return  # damaged; its own page says so
+        # Read before anything changes, so that a failure leaves the game to be counted again.
+        faults = [_slips(db, game.game_id, seat.seat) if seat.faults else [] for seat in seats]
         pools = [self._pool(Scope(RATINGS, game.game))]
         if game.origin == LADDER:
             pools.append(self._pool(Scope(LADDER, game.game)))
@@ -88,8 +90,7 @@ class Ledger:
         if game.tournament:
             # Its results come from its own chain.
             pools.append(self._pool(Scope(TOURNAMENT, game.tournament)))
-        for bot, seat in zip(bots, seats, strict=True):
-            slips = _slips(db, game.game_id, seat.seat) if seat.faults else ()
+        for bot, seat, slips in zip(bots, seats, faults, strict=True):
             for pool in pools:
                 if bot not in pool.conduct:
                     pool.conduct[bot] = Conduct()
@@ -135,28 +136,38 @@ class Keeper:
         while not self._stopping.is_set():
             began = time.monotonic()
             try:
-                self._read()
-                self._fit(until=time.monotonic() + _POLL_SECONDS)
+                if self._read():
+                    self._fit(until=time.monotonic() + _POLL_SECONDS)
             except Exception as error:
                 if not isinstance(error, TrekError) and self.problem != str(error):
                     _log.exception("the viewer could not read %s", self._path)
                 self.problem = str(error)
                 self._stamp = None
+                self.ready.set()
             else:
                 self.problem = None
-            self.ready.set()
             self._stopping.wait(began + _POLL_SECONDS - time.monotonic())
 
-    def _read(self) -> None:
+    def _read(self) -> bool:
+        """Says whether there is a database to read. Pages explain it themselves if not."""
         stamp = _stamp(self._path)
         if stamp is not None and stamp == self._stamp:
-            return
-        with open_to_read(self._path) as db:
+            return True
+        try:
+            db = open_to_read(self._path)
+        except InputError:
+            self._forget()
+            return False
+        with db:
             if not self.ledger.is_of(db):
-                self.ready.clear()
-                self.ledger = Ledger()
+                self._forget()
             self.ledger.read(db)
         self._stamp = stamp
+        return True
+
+    def _forget(self) -> None:
+        self.ready.clear()
+        self.ledger, self._stamp = Ledger(), None
 
     def _fit(self, until: float) -> None:
         pools = list(self.ledger.pools.values())[::-1]

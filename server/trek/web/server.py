@@ -1,6 +1,7 @@
 """Runs the viewer on a socket: in this process, or in a child beside an arena."""
 
 import asyncio
+import gc
 import socket
 import sys
 from collections.abc import AsyncIterator
@@ -46,6 +47,8 @@ def run(db_path: Path, listener: socket.socket) -> None:
     # A page gives up the interpreter at each row it reads, and must not wait long to get it back
     # from a fit in the background.
     sys.setswitchinterval(0.0001)
+    # A long replay builds many lists and no cycles, so frequent collections only slow it.
+    gc.set_threshold(50_000)
     config = uvicorn.Config(
         create_app(db_path, loopback=ip_address(listener.getsockname()[0]).is_loopback),
         log_level="error",

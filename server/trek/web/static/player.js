@@ -137,6 +137,6 @@ export class Player {
     const seat = this.viewer === "all" ? "" : `&seat=${this.viewer}`;
     const link = find("#position", HTMLAnchorElement);
     link.textContent = place;
-    link.hash = addressOf(this.film.frames, this.index) + seat;
+    link.setAttribute("href", `#${addressOf(this.film.frames, this.index)}${seat}`);
   }
 }

@@ -29,7 +29,7 @@ function content(scene) {
       const x = (n - (all.length - 1) / 2) * 100;
       return [
         die(scene, item(roll_off.rolls, n), seat, x),
-        sprite(`seat-${seat}`, 1.2, x - 31, -31),
+        sprite(`seat-${seat}`, 1.2, x - 33, -33, `seat-${seat}`),
       ];
     });
   }

@@ -44,7 +44,8 @@ function board(scene) {
 
 /** @param {Layout} layout */
 function meadow({ trail, width, height }) {
-  const d = trail.path(0, SPOTS - 1, 40);
+  const reach = trail.first.x / 3;
+  const d = trail.path(0, SPOTS - 1, reach);
   const tufts = scattered(46, width, height - 170).map(({ x, y }) =>
     sprite("tuft", 1, x, y + 16, "tuft"),
   );
@@ -54,7 +55,7 @@ function meadow({ trail, width, height }) {
   );
   const arrows = bends.map((spot) => {
     const { x, y } = trail.at(spot);
-    const middle = `M${x + 50 * trail.wayAt(spot) - 9} ${y + trail.gap.y / 2 - 4}`;
+    const middle = `M${x + (reach + 10) * trail.wayAt(spot) - 9} ${y + trail.gap.y / 2 - 4}`;
     return svg("path", { class: "arrow", d: `${middle}l9 9 9-9` });
   });
   const path = ["trail verge", "trail"].map((names) => svg("path", { class: names, d }));

@@ -1,0 +1,49 @@
+"""Runs the real viewer on loopback, and asks it for pages."""
+
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: object
+    text: str
+
+
+class Viewer:
+    def __init__(self, url):
+        self.url = url.rstrip("/")
+
+    def get(self, path, method="GET", **headers):
+        connection = HTTPConnection(urlsplit(self.url).netloc, timeout=120)
+        try:
+            connection.request(
+                method, path, headers={k.replace("_", "-"): v for k, v in headers.items()}
+            )
+            response = connection.getresponse()
+            return Answer(response.status, response.headers, response.read().decode())
+        finally:
+            connection.close()
+
+    def rated(self, path, showing=""):
+        """The page, once the ratings behind it have caught up and it holds that text."""
+        deadline = time.monotonic() + 120
+        while (answer := self.get(path)).status == 202 or showing not in answer.text:
+            assert time.monotonic() < deadline, answer.text
+            time.sleep(0.05)
+        return answer
+
+
+@contextmanager
+def viewer_of(db_path):
+    command = [sys.executable, "-m", "trekctl", "web", "--port", "0", "--db", str(db_path)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Viewer(process.stdout.readline().strip())
+        finally:
+            process.terminate()

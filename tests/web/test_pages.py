@@ -1,0 +1,242 @@
+"""The real server's answers, without a browser."""
+
+import asyncio
+import html
+import json
+import re
+import socket
+import sqlite3
+from contextlib import closing
+from itertools import pairwise
+
+import pytest
+
+from tests.bench.pages import measure
+from tests.scripted import field
+from tests.web.client import Viewer, viewer_of
+from tests.web.records import MARKUP, NAMES, open_cup, play_cup, steps_of, store_game
+from trek.log.archive import LocalArchive, Query
+from trek.log.database import open_to_read, open_to_write
+from trek.log.export import export_lines
+from trek.log.writer import write_games
+from trek.web import serve
+from trek.web.ledger import Ledger
+from trek.web.links import address
+from trek.web.pool import Scope
+from trek.web.progress import progress_of
+
+
+def words(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
+
+
+def section(page, name):
+    return re.search(rf'<section id="{name}".*?</section>', page, re.DOTALL)[0]
+
+
+def game_ids(page):
+    return re.findall(r'href="/game/(\w+)"', page)
+
+
+def turn(page, way):
+    found = re.search(rf'rel="{way}" href="([^"]+)"', page)
+    return found and html.unescape(found[1])
+
+
+def test_ratings_are_the_commands(arena, trekctl):
+    for kind, asked, options in (
+        ("/ratings", {"game": "echo-tango"}, ["--game", "echo-tango"]),
+        ("/tournament", {"name": MARKUP}, ["--tournament", MARKUP]),
+    ):
+        shown = words(section(arena.viewer.get(address(kind, asked)).text, "standings"))
+        rows = json.loads(trekctl("ratings", *options, "--json", "--db", arena.path).stdout)
+        assert len(rows) == len(NAMES)
+        for row in rows:
+            figures = "{elo:.0f} {low:.0f} to {high:.0f} {games} {wins}".format(**row)
+            assert re.search(rf"{re.escape(row['name'])} (\d )?{figures}", shown)
+
+
+def test_the_crosstable_is_the_tournaments(arena):
+    cup = arena.cups["robin"]
+    page = section(arena.viewer.get(address("/tournament", {"name": MARKUP})).text, "crosstable")
+    scores, order = cup.results.crosstable(), [(row.name, None) for row in cup.standings()]
+    due = [scores[own, other] for own in order for other in order if own != other]
+    assert re.findall(r'title="([\d.]+) of (\d+) against', page) == [
+        (f"{score.points:g}", str(score.games)) for score in due
+    ]
+
+
+def test_a_bracket_shows_byes_winners_and_what_is_to_come(arena):
+    cup = arena.cups["knockout"]
+    first, second, final = progress_of(cup).bracket
+    seeds = [[NAMES.index(side.bot) for side in tie] for tie in first.tables]
+    assert seeds == [[0], [3, 4], [1], [2, 5]]
+    through = [side.bot for tie in first.tables for side in tie if side.through]
+    assert [side.bot for tie in second.tables for side in tie] == through
+    assert not any(side.through for tie in second.tables for side in tie)
+    assert (final.title, [side.bot for side in final.tables[0]]) == ("Final", [None, None])
+    assert "6 of 10 games" in words(arena.viewer.get("/tournament?name=ko").text)
+
+
+def test_the_ladder_counts_only_its_own_games_and_rates_versions_apart(arena):
+    ladder = words(arena.viewer.get("/ladder").text)
+    assert "3 bots · 5 games" in ladder and "Ada aaaa1111" in ladder and "Ada bbbb2222" in ladder
+    for version, games in ("aaaa1111", 2), ("bbbb2222", 3):
+        page = arena.viewer.get(f"/bot?name=Ada&version={version}&ladder=tricky-trek").text
+        assert f"Games {games} " in words(page)
+
+
+def test_a_bots_page_has_its_history_opponents_and_faults(arena):
+    page = arena.viewer.rated("/bot?name=clumsy&ladder=tricky-trek", "after game 4").text
+    assert section(page, "history").count("<circle") == 5
+    assert "Ada aaaa1111" in words(section(page, "opponents"))
+    assert "illegal action \N{MULTIPLICATION SIGN} 5" in words(section(page, "faults"))
+    game, step = re.search(r'href="/game/(\w+)#step=(\d+)"', section(page, "faults")).groups()
+    answers = json.loads(arena.viewer.get(f"/game/{game}/frames").text)["decisions"][int(step)]
+    assert answers[-1]["fault"] == "illegal_action"
+
+
+@pytest.mark.parametrize(
+    "filters", [{}, {"bot": "../.."}, {"game": "echo-tango"}, {"tournament": MARKUP}]
+)
+def test_paging_lists_each_game_once_both_ways(arena, filters):
+    with open_to_read(arena.path) as db:
+        listed = LocalArchive(db).games(Query(**filters, newest_first=True))
+        due = [listing.game.game_id for listing in listed]
+    pages = [arena.viewer.get(address("/games", filters)).text]
+    while older := turn(pages[-1], "next"):
+        pages.append(arena.viewer.get(older).text)
+    assert [game for page in pages for game in game_ids(page)] == due
+    assert turn(pages[0], "prev") is None
+    for newer, page in pairwise(pages):
+        assert game_ids(arena.viewer.get(turn(page, "prev")).text) == game_ids(newer)
+
+
+def test_a_log_downloads_as_an_export(arena):
+    record = arena.games["echo-tango"]
+    answer = arena.viewer.get(f"/game/{record.started.game_id[:8]}/log")
+    assert answer.text == "".join(export_lines(record.links))
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "said"),
+    [
+        ("/game/zzzzzzzzzzzz", 404, "No game has the id 'zzzzzzzzzzzz'"),
+        ("/game/%3Cb%3E%00%ff", 404, "No game has the id '<b>\\x00"),
+        ("/tournament?name=swis", 404, "did you mean 'swiss'?"),
+        ("/bot?name=nobody", 404, "No bot named 'nobody'"),
+        ("/bot?name=clumsy&tournament=ko", 404, "has finished a game there"),
+        ("/ratings?game=chess", 404, "Unknown game 'chess'"),
+        ("/ratings?page=-1", 400, "Page must be a number"),
+        ("/ratings?page=99", 200, "Standings"),
+        ("/ladder?game=echo-tango", 200, "No ladder games yet"),
+        ("/games?bot=nobody", 200, "No games to show"),
+        ("/games?after=nothing", 404, "No game has the id"),
+        ("/static/../app.py", 404, "no page at this address"),
+        ("/nowhere", 404, "no page at this address"),
+    ],
+)
+def test_a_wrong_address_gets_a_helpful_page(arena, path, status, said):
+    answer = arena.viewer.get(path)
+    assert answer.status == status and said in words(answer.text)
+    assert "default-src 'none'" in answer.headers["content-security-policy"]
+
+
+def test_it_answers_only_reads_that_name_this_machine(arena):
+    assert arena.viewer.get("/", Host="elsewhere.example").status == 421
+    assert arena.viewer.get("/", Host="localhost.example:80").status == 421
+    assert arena.viewer.get("/", Host="localhost:8080").status == 200
+    assert arena.viewer.get("/", Host="[::1]:8080").status == 200
+    assert arena.viewer.get("/games", "POST").status == 405
+
+
+def test_an_unchanged_page_is_not_sent_again(arena):
+    tag = arena.viewer.get("/games").headers["etag"]
+    assert arena.viewer.get("/games", If_None_Match=tag).status == 304
+
+
+def test_it_follows_a_database_from_before_it_exists_through_damage_and_replacement(tmp_path):
+    path = tmp_path / "trek.db"
+    with viewer_of(path) as viewer:
+        for page in "/", "/games", "/ratings", "/watch", "/game/last":
+            assert "No games yet" in viewer.get(page).text
+        assert not list(tmp_path.iterdir())
+
+        with open_to_write(path) as db:
+            game = store_game(db, field(2)).started.game_id
+            cup = play_cup(db, open_cup(db, "cup", ["x", "y"]), most=1)
+            viewer.rated("/tournament?name=cup", "1 of 2 games")
+        with closing(sqlite3.connect(path)) as sql, sql:
+            sql.execute("DROP TRIGGER events_no_update")
+            sql.execute("UPDATE events SET data = x'00' WHERE game_key = 1 AND seq = 3")
+            sql.execute("INSERT INTO tournament_events VALUES (NULL, 1, ?, '', '')", [cup.events])
+            sql.execute("UPDATE tournaments SET events = events + 1")
+        broken = viewer.get(f"/game/{game}")
+        assert broken.status == 500 and 'id="film"' not in broken.text
+        assert "event 3: its hash is wrong" in broken.text
+        assert f"trekctl verify {game}" in broken.text
+        viewer.rated("/tournament?name=cup", "its hash is wrong")
+        assert "2 games" in viewer.rated("/ratings").text
+
+        with open_to_write(tmp_path / "other.db") as db:
+            store_game(db, field(3))
+        (tmp_path / "other.db").replace(path)
+        viewer.rated("/ratings", "3 bots · 1 game")
+
+        (tmp_path / "junk").write_text("not a database at all")
+        (tmp_path / "junk").replace(path)
+        page = viewer.get("/").text
+        assert "not a trekctl database" in page and str(tmp_path) not in page
+
+
+def test_nothing_private_is_read_and_a_running_game_counts_once_it_ends(tmp_path):
+    *steps, last = steps_of(field(2), "echo-tango")
+    game, scope = last.started.game_id, Scope("ratings", "echo-tango")
+    with open_to_write(tmp_path / "trek.db") as db:
+        write_games(db, steps)
+        store_game(db, field(2), "echo-tango")
+        ledger = Ledger()
+        ledger.read(db)
+        assert len(ledger.pools[scope].results) == 1
+        write_games(db, [last])
+        ledger.read(db)
+        ledger.read(db)
+        assert len(ledger.pools[scope].results) == 2
+
+        play_cup(db, open_cup(db, "cup", ["x", "y"]))
+        running = steps_of(field(2), "tricky-trek")[:4]
+        write_games(db, running)
+        public = {"events", "games", "seats", "faults", "tournaments", "tournament_events"}
+        tables = db.sql.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        for table in {name for (name,) in tables if not name.startswith("sqlite_")} - public:
+            db.sql.execute(f"DROP TABLE {table}")
+    with viewer_of(tmp_path / "trek.db") as viewer:
+        live = f"/game/{running[0].started.game_id}"
+        for page in "/", "/tournament?name=cup", "/bot?name=x", f"/game/{game}", live:
+            answer = viewer.rated(page)
+            assert answer.status == 200 and "hunter2" not in answer.text
+        assert viewer.get(f"{live}/frames?from=4").status == 204
+        assert viewer.get(f"{live}/log").status == 404
+        assert viewer.get("/watch").headers["location"] == f"{live}?watch=1"
+
+
+def test_serve_runs_beside_an_event_loop_and_frees_its_port(arena):
+    async def beside():
+        async with serve(arena.path, port=0) as url:
+            assert (await asyncio.to_thread(Viewer(url).get, "/games")).status == 200
+        return Viewer(url)
+
+    with pytest.raises(ConnectionRefusedError):
+        asyncio.run(beside()).get("/")
+
+
+def test_web_refuses_a_taken_port_and_a_strange_file(trekctl, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "in use" in trekctl("web", "--port", taken.getsockname()[1], code=2).stderr
+    (tmp_path / "notes.txt").write_text("some notes")
+    assert "not a trekctl database" in trekctl("web", "--db", "notes.txt", code=2).stderr
+
+
+def test_the_benchmark_reaches_every_kind_of_page(arena):
+    report = measure(arena.path, repeats=1)
+    assert {"largest tournament", "longest echo-tango replay"} <= report.pages.keys()
