@@ -58,6 +58,7 @@ def target(tmp_path):
         ([entry("source/" + "d/" * 50 + "file")], "too deep"),
         ([entry("source/" + "n" * 300)], "too long"),
         ([entry("source/x", pax_headers={"comment": "x" * (2 << 20)})], "not a sound"),
+        ([link("odd", "\xe9\0")], "not a sound"),
         ([entry("source/zeros", data=bytes(2 << 20))], "when unpacked"),
         ([entry(f"source/{n}/file") for n in range(60)], "files and folders"),
     ],

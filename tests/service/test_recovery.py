@@ -7,6 +7,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+from itertools import count
 
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
@@ -25,7 +26,7 @@ from tests.service.hosting import (
 )
 from trek.log.archive import LocalArchive
 from trek.log.database import StorageError, open_to_read
-from trek.service import journal
+from trek.service import floor, journal, remote
 from trek.v1.log_pb2 import LogEvent
 
 
@@ -84,6 +85,17 @@ async def test_no_clock_runs_until_every_seat_is_back(db):
     assert faults_in(db) == []
 
 
+async def test_nobody_is_given_up_on_while_a_crowd_is_still_coming_in(db, monkeypatch):
+    monkeypatch.setattr(remote, "_CROWD_SECONDS", PATIENCE)
+    async with hosted(db, enrol(db, "first", "last")) as visit:
+        last = visit.arena.floor.remote("last")
+        last._awaited_until = 0
+        assert last.absent
+        first = visit.guest("first")
+        await until(lambda: first.session.welcome)
+        assert not last.absent
+
+
 async def test_a_seat_that_never_returns_forfeits_and_is_told_the_end_later(db):
     tokens = enrol(db, "ann", "bob")
     async with hosted(db, tokens) as visit:
@@ -121,6 +133,24 @@ async def test_sigterm_lets_a_game_finish_and_leaves_the_rest_for_the_next_start
             assert (await visit.outcome()).played == 2
     assert faults_in(db) == []
     assert "Traceback" not in server.log
+
+
+async def test_a_game_that_breaks_off_in_the_host_goes_on_from_its_log(db, monkeypatch):
+    monkeypatch.setattr(floor, "_RETRY_SECONDS", [0])
+    async with hosted(db, enrol(db, "ann")) as visit:
+        write, commits = visit.arena.journal._commit, count(1)
+
+        async def commit(records):
+            await write(records)
+            if next(commits) in (1, 4, 5):
+                raise OSError("the write got through, but the answer did not")
+
+        visit.arena.journal._commit = commit
+        ann = visit.guest("ann")
+        await visit.call("StartTournament", settings=cup("ann", "builtin:greedy"))
+        assert (await visit.outcome()).played == 2
+        await until(lambda: len(ann.ends) == 2)
+    assert faults_in(db) == ann.warnings == []
 
 
 class SmallDisk:

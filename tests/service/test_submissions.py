@@ -144,6 +144,7 @@ async def test_a_submitted_grpc_bots_commitment_is_opened_after_its_process_is_g
     assert faults_in(db) == []
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize("language", TOOLS)
 def test_a_starter_can_be_submitted_and_plays(language, db, tmp_path, trekctl):

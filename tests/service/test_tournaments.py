@@ -93,6 +93,15 @@ async def test_starting_again_changes_nothing_but_may_add_deals(db):
     assert audited(db).status == "finished"
 
 
+async def test_a_tournament_that_names_no_bots_enters_every_entrant_of_the_moment(db):
+    async with hosted(db, enrol(db, "ann", "bob"), wait=0) as visit:
+        for latecomer in "cy", "dee":
+            await visit.call("StartTournament", settings=cup())
+            assert {bot.name for bot in (await visit.outcome()).standings} == {"ann", "bob"}
+            with open_to_write(db) as database:
+                entrants.add(database, latecomer)
+
+
 async def test_bad_tournaments_are_refused_and_no_command_is_run(db, tmp_path):
     command, impostor = cup("ann", "x"), cup("builtin:greedy", "builtin:random")
     command.entries[1].run = f"touch {tmp_path}/ran"

@@ -26,9 +26,10 @@ Context = grpc.aio.ServicerContext[Any, Any]
 logger = logging.getLogger("trek")
 
 
-def new_server() -> grpc.aio.Server:
+def new_server(*options: tuple[str, int]) -> grpc.aio.Server:
     return grpc.aio.server(
         options=[
+            *options,
             ("grpc.so_reuseport", 0),
             ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
             # These four notice a frozen peer, and let idle bots ping.

@@ -3,25 +3,25 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from trek.errors import InputError, TrekError
 from trek.log import tournaments
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import Database
 from trek.log.index import RUNNING
-from trek.log.writer import write_games
+from trek.log.writer import not_yet_stored, write_games
 from trek.match.chain import unchain
+from trek.match.record import Record
 from trek.match.replay import opening
 from trek.seats.seat import Bot
 from trek.service import entrants, entry
 from trek.service.contest import Contest
 from trek.service.floor import Floor
 from trek.service.hosted import HostedBot
-from trek.service.journal import Commit, Journal
+from trek.service.journal import Journal
 from trek.service.ladder import Ladder, LadderRules
 from trek.service.store import Store
 from trek.service.workshop import Workshop
@@ -48,12 +48,9 @@ class Policy:
 
 
 class Arena:
-    def __init__(self, store: Store, policy: Policy, commit: Commit | None = None) -> None:
-        """`commit` replaces the write of a group of steps to `store`."""
+    def __init__(self, store: Store, policy: Policy) -> None:
         self.store = store
-        self.journal = Journal(
-            commit or (lambda records: store.write(partial(write_games, records=records)))
-        )
+        self.journal = Journal(self._commit)
         self.workshop = Workshop(store, policy.ladder.clock, policy.submissions)
         self.floor = Floor(store, self.journal, self.workshop, wait=policy.wait, cores=policy.cores)
         self.contests: dict[str, Contest] = {}
@@ -134,6 +131,8 @@ class Arena:
         try:
             tournament, cutoff_ms = await self.store.write(enter)
         except entry.NotYet as not_yet:
+            if self.workshop.no_sandbox and cutoff_ms <= now_ms:
+                raise InputError(f"{not_yet}, but {self.workshop.no_sandbox}") from None
             return str(not_yet), cutoff_ms or now_ms
         if contest := self.contests.get(tournament.name):
             contest.look_again()
@@ -153,6 +152,12 @@ class Arena:
         if contest := self.contests.get(await self.store.write(work)):
             contest.look_again()
 
+    async def _commit(self, records: Sequence[Record]) -> None:
+        again = self.journal.trouble is not None
+        await self.store.write(
+            lambda db: write_games(db, not_yet_stored(db, records) if again else records)
+        )
+
     def _hold(self, tournament: Tournament) -> Contest:
         contest = self.contests[tournament.name] = Contest(self.store, self.floor, tournament)
 
@@ -168,11 +173,14 @@ class Arena:
     async def _match(self) -> None:
         floor = self.floor
         floor.changed.clear()
+        now = asyncio.get_running_loop().time
+        began = now()
         if not self.draining and not self.journal.trouble:
             for contest in self.contests.values():
                 contest.match()
             self._ladder.match(self._ladder_field())
-        await asyncio.sleep(_TICK_SECONDS)
+        # With a large field, looking must not take the event loop from the games.
+        await asyncio.sleep(min(max(_TICK_SECONDS, 10 * (now() - began)), _IDLE_SECONDS))
         with suppress(TimeoutError):
             async with asyncio.timeout(_IDLE_SECONDS):
                 await floor.changed.wait()
@@ -198,7 +206,7 @@ class Arena:
 
     def _versions_in_use(self) -> list[tuple[str, str]]:
         entries = (each for contest in self.contests.values() for each in contest.entries)
-        return [(e.player.name, e.player.version) for e in entries] + self.floor.versions_seated()
+        return [(e.player.name, e.player.version) for e in entries] + self.floor.versions_in_use()
 
     async def _repeat(self, duty: Callable[[], Coroutine[None, None, None]]) -> None:
         while True:

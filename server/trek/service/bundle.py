@@ -7,8 +7,8 @@ import shutil
 import tarfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from trek.errors import InputError
 from trek.files import MEGABYTE
@@ -24,7 +24,7 @@ MAX_DEPTH = 40
 
 SOURCE, DEPENDENCIES = "source", "dependencies"
 
-_MAX_READ = MEGABYTE
+_MAX_HEADER_BYTES = 8192
 _MEND = "name what the bot does not need in a .gitignore"
 
 
@@ -63,18 +63,17 @@ def unpack(data: bytes, folder: Path) -> str:
     """Fills an empty folder, and returns its version. Raises InputError or OSError."""
     check_packed(len(data))
     try:
-        with _opened(data) as tar:
-            names = _checked_names(tar)
+        names = _checked_names(data)
         _write(data, folder, names, source=True)
         if not (folder / BOT_FILE).is_file():
             raise InputError(f"the submission has no {SOURCE}/{BOT_FILE}")
         version = folder_version(folder)
         links = _write(data, folder, names, source=False)
+        # Links come last, so that nothing is ever written through one.
+        for name, target in links.items():
+            (folder / name).symlink_to(target)
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, RecursionError):
         raise InputError("the submission is not a sound gzipped tar archive") from None
-    # Links come last, so that nothing is ever written through one.
-    for name, target in links.items():
-        (folder / name).symlink_to(target)
     for name in links:
         _check_link(folder, name)
     return version
@@ -93,40 +92,36 @@ class _Room:
             )
 
 
-class _Bounded(gzip.GzipFile):
-    """tarfile would read a header of any length into memory, and any number of them."""
+class _Rationed(gzip.GzipFile):
+    """tarfile would read headers of any length into memory, and keep them."""
+
+    ration = _MAX_HEADER_BYTES
 
     def read(self, size: int | None = -1) -> bytes:
-        if size is None or not 0 <= size <= _MAX_READ:
+        if size is None or not 0 <= size <= self.ration:
             raise tarfile.ReadError
-        if self.tell() > MAX_UNPACKED_MB * MEGABYTE + MAX_FILES * 4096:
-            raise tarfile.ReadError
+        self.ration -= size
         return super().read(size)
 
 
-@contextmanager
-def _opened(data: bytes) -> Iterator[tarfile.TarFile]:
-    with _Bounded(fileobj=io.BytesIO(data)) as zipped, tarfile.TarFile(fileobj=zipped) as tar:
-        yield tar
+def _entries(data: bytes) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
+    """Each with its content, if it is a plain file."""
+    with _Rationed(fileobj=io.BytesIO(data)) as zipped, tarfile.TarFile(fileobj=zipped) as tar:
+        while entry := tar.next():
+            if sum(map(len, [*tar.pax_headers, *tar.pax_headers.values()])) > 200:
+                raise tarfile.ReadError  # these would be copied into every later entry
+            zipped.ration = entry.size
+            yield entry, tar.extractfile(entry) if entry.isreg() else None
+            zipped.ration = _MAX_HEADER_BYTES
 
 
-def _entries(tar: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
-    while entry := tar.next():
-        if (
-            tar.pax_headers
-            or sum(map(len, [*entry.pax_headers, *entry.pax_headers.values()])) > 4096
-        ):
-            raise tarfile.ReadError  # tarfile keeps every header until it is closed
-        yield entry
-
-
-def _checked_names(tar: tarfile.TarFile) -> list[Path | None]:
+def _checked_names(data: bytes) -> list[Path | None]:
     """Where each entry goes; None for a folder, which is made only when something lies in it."""
     room = _Room()
     names: list[Path | None] = []
     files: set[Path] = set()
     folders = {Path()}
-    for entry in _entries(tar):
+    for entry, _ in _entries(data):
         shown = f"the submission's entry {quoted(entry.name)}"
         path = PurePosixPath(entry.name)
         if path.is_absolute() or ".." in path.parts:
@@ -148,7 +143,7 @@ def _checked_names(tar: tarfile.TarFile) -> list[Path | None]:
             raise InputError(f"{shown} is in {LEDGER}/, which is trekctl's own")
         if name in files or name in folders or not files.isdisjoint(name.parents):
             raise InputError(f"{shown} comes twice, or lies under a file or a link")
-        for _ in set(name.parents) - folders:
+        for _folder in set(name.parents) - folders:
             room.take(0)
         files.add(name)
         folders.update(name.parents)
@@ -159,22 +154,21 @@ def _checked_names(tar: tarfile.TarFile) -> list[Path | None]:
 def _write(data: bytes, folder: Path, names: list[Path | None], source: bool) -> dict[Path, str]:
     """Writes the source, or else the other files. Returns the links, which it does not make."""
     links = {}
-    with _opened(data) as tar:
-        for entry, name in zip(_entries(tar), names, strict=True):
-            if name is None:
-                continue
-            # A stranger's ignore patterns are never run.
-            counts = PurePosixPath(entry.name).parts[0] == SOURCE and name.name != ".gitignore"
-            if (counts and entry.isreg()) != source:
-                continue
-            path = folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if entry.issym():
-                links[name] = entry.linkname
-            elif content := tar.extractfile(entry):
-                with content, path.open("xb") as file:
-                    shutil.copyfileobj(content, file)
-                path.chmod(_mode(entry.mode))
+    for (entry, content), name in zip(_entries(data), names, strict=True):
+        if name is None:
+            continue
+        # A stranger's ignore patterns are never run.
+        counts = PurePosixPath(entry.name).parts[0] == SOURCE and name.name != ".gitignore"
+        if (counts and content is not None) != source:
+            continue
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if content is None:
+            links[name] = entry.linkname
+        else:
+            with path.open("xb") as file:
+                shutil.copyfileobj(content, file)
+            path.chmod(_mode(entry.mode))
     return links
 
 

@@ -64,7 +64,6 @@ class EntrantStreams(PlayServicer):
 
 class ArenaCalls(ArenaServiceServicer):
     def __init__(self, arena: Arena, gate: Gate) -> None:
-        self.closing = False
         self._arena, self._gate = arena, gate
         self._admit, self._read = gate.admit, arena.store.read
         self._scoreboard = reading.Scoreboard()
@@ -125,8 +124,6 @@ class ArenaCalls(ArenaServiceServicer):
                 if page.events or first:
                     await context.write(page)
                 first = False
-                if self.closing:
-                    raise Denied(StatusCode.UNAVAILABLE, "the arena is stopping")
                 if feed.caught_up and not page.events and not feed.over:
                     await self._arena.journal.next_commit(_QUIET_SECONDS)
                 await asyncio.sleep(_GATHER_SECONDS if feed.caught_up else _GATHER_SECONDS / 10)

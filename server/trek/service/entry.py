@@ -8,8 +8,9 @@ from trek.log.tournaments import CANCELLED
 from trek.service import entrants, submissions
 from trek.text import keyword, quoted
 from trek.tournament import director
-from trek.tournament.settings import checked_settings
+from trek.tournament.settings import checked_settings, checked_terms
 from trek.tournament.state import Tournament, spelling
+from trek.v1.game_pb2 import Player
 from trek.v1.log_pb2 import Entry, TournamentSettings
 
 # Every table of a round is held in memory.
@@ -43,7 +44,10 @@ def enter(
     db: Database, given: TournamentSettings, cutoff_ms: int, now_ms: int
 ) -> tuple[Tournament, int]:
     """Opens it, or finds it open. Returns it with its cutoff. Raises InputError or NotYet."""
-    settings = checked_settings(given)
+    settings = checked_terms(given)
+    if not settings.entries:
+        settings.entries.extend(_everyone(db, settings.name))
+    settings = checked_settings(settings)
     # Entrants never run bare, and one that cannot start never holds up the rest.
     settings.sandbox, settings.on_broken = True, "forfeit"
     if director.game_count(settings) > MAX_TABLES * settings.deals * settings.seats:
@@ -67,6 +71,14 @@ def enter(
         tournament = director.open_tournament(db, settings, None)
         db.sql.execute("INSERT INTO arena_tournaments VALUES (?, ?)", [settings.name, cutoff_ms])
     return tournament, cutoff_ms
+
+
+def _everyone(db: Database, tournament: str) -> list[Entry]:
+    """Those who may play now, or who might when the tournament began."""
+    if tournaments.lookup(db, tournament):
+        return list(tournaments.opening(db, tournament).settings.entries)
+    playing = (each for each in entrants.everyone(db) if not each.organiser and not each.revoked)
+    return [Entry(player=Player(name=each.name)) for each in playing]
 
 
 def _settle(db: Database, entry: Entry, new: bool) -> None:

@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
+from trek.errors import TrekError
 from trek.log import secrets
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
@@ -22,7 +24,7 @@ from trek.seats.spec import parse_spec
 from trek.seats.table import play_game, resume_game
 from trek.service.hosted import HostedBot
 from trek.service.journal import Journal
-from trek.service.remote import Absentee, RemoteBot
+from trek.service.remote import Absentee, RemoteBot, Wait
 from trek.service.store import Store
 from trek.service.workshop import Workshop
 from trek.v1.game_pb2 import Player
@@ -34,7 +36,8 @@ _HOUSE_GAMES = {"search": 4}
 _OTHER_HOUSE_GAMES = 32
 # A submitted bot that is not seated again within this time is stopped.
 _LINGER_SECONDS = 0.25
-# Before each new try at a game that broke off through no bot's fault.
+# Before each new try at a game that broke off through no bot's fault. While the host is short of
+# something, such as disk or file descriptors, the last is repeated.
 _RETRY_SECONDS = (1, 10, 60)
 
 # Hears of a game once its end is stored.
@@ -53,7 +56,7 @@ class Floor:
         self.games: set[asyncio.Task[None]] = set()
         self.on_arrival: Callable[[RemoteBot], None] = lambda bot: None
         self._store, self._journal, self._workshop = store, journal, workshop
-        self._wait, self._cores = wait, cores
+        self._wait, self._cores = Wait(wait), cores
         self._hosted: dict[tuple[str, str], HostedBot] = {}
         self._seated: Counter[Bot] = Counter()
         self._cores_busy = 0
@@ -91,8 +94,8 @@ class Floor:
     def is_full(self) -> bool:
         return len(self.games) >= MAX_GAMES_AT_ONCE
 
-    def versions_seated(self) -> list[tuple[str, str]]:
-        return [key for key, bot in self._hosted.items() if self._seated[bot]]
+    def versions_in_use(self) -> list[tuple[str, str]]:
+        return [key for key, bot in self._hosted.items() if self._seated[bot] or bot.is_open]
 
     # The games.
 
@@ -150,17 +153,21 @@ class Floor:
         self, setup: Started, dice_seed: bytes | None, bots: Sequence[Bot]
     ) -> Record | None:
         game_id = setup.game_id
-        for number, pause in enumerate((*_RETRY_SECONDS, None)):
+        for number in count():
             try:
                 if dice_seed is None or (
                     number and await self._store.read(partial(_is_logged, game_id))
                 ):
                     return await self._resume(game_id, bots)
                 return await play_game(setup, dice_seed, bots, self._journal)
-            except Exception:
-                logger.exception("game %s broke off", game_id)
-            if pause is not None:
-                await asyncio.sleep(pause)
+            except Exception as error:
+                if isinstance(error, OSError) or type(error) is TrekError:
+                    logger.error("game %s must wait: %s", game_id, error)
+                else:
+                    logger.exception("game %s broke off", game_id)
+                    if number >= len(_RETRY_SECONDS):
+                        break
+            await asyncio.sleep(_RETRY_SECONDS[min(number, len(_RETRY_SECONDS) - 1)])
         logger.error("game %s is set aside until the arena next starts", game_id)
         return None
 

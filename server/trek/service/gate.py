@@ -55,6 +55,7 @@ class _Account:
 
 class Gate:
     def __init__(self, db: Database, private: bool) -> None:
+        self.closed = False
         self._db, self._private = db, private
         self._accounts: dict[tuple[bytes, str], _Account] = {}
         self._spectator_calls = 0
@@ -64,6 +65,8 @@ class Gate:
         return not caller.name or entrants.holder(self._db, caller.token_hash) is not None
 
     def recheck(self, caller: Caller) -> None:
+        if self.closed:
+            raise Denied(StatusCode.UNAVAILABLE, "the arena is stopping")
         if not self.is_valid(caller):
             raise Denied(StatusCode.UNAUTHENTICATED, "unknown or revoked token")
 

@@ -22,6 +22,10 @@ class HostedBot(Bot):
         self._bot: Bot | None = None
         self._changing = asyncio.Lock()
 
+    @property
+    def is_open(self) -> bool:
+        return self._bot is not None
+
     async def ready(self) -> None:
         async with self._changing:
             if self._bot is None:

@@ -30,7 +30,10 @@ def own_outputs(db: Database, game_id: str, entrant: str) -> list[Output]:
     in_arena = game.origin == "ladder" or game.tournament in entry.owned(db)
     own = [seat.seat for seat in seats if seat.name == entrant and in_arena]
     if not own:
-        raise InputError(f"{quoted(entrant)} did not play in game {game_id}; its logs are private")
+        raise InputError(
+            f"{quoted(entrant)} did not play in game {game_id}, so its logs are private; "
+            "`trekctl games --bot NAME --server` lists yours"
+        )
     return [output for output in archive.outputs(game_id) if output.seat in own]
 
 

@@ -27,6 +27,8 @@ from trek.text import quoted
 from trek.v1.arena_pb2_grpc import add_ArenaServiceServicer_to_server
 
 _SERVICES = ("trek.v1.ArenaService", "trek.v1.PlayService")
+# These also bound what does not pass the gate: health checks, reflection and bare connections.
+_OPTIONS = (("grpc.max_concurrent_streams", 64), ("grpc.max_connection_idle_ms", 300_000))
 _ROUND_SECONDS = 0.25
 _GRACE_SECONDS = 2
 
@@ -47,7 +49,7 @@ class Door:
 async def serving(path: Path, door: Door, policy: Policy) -> AsyncIterator[tuple[Arena, str]]:
     """The arena and its HOST:PORT. Streams end with no goodbye, so that their bots come back."""
     _allow_many_files()
-    server = new_server()
+    server = new_server(*_OPTIONS)
     address = _bind(server, door)
     with open_store(path) as store:
         arena = Arena(store, policy)
@@ -81,7 +83,7 @@ async def serving(path: Path, door: Door, policy: Policy) -> AsyncIterator[tuple
             yield arena, address
         finally:
             rounds.cancel()
-            calls.closing = True
+            gate.closed = True
             await arena.close()
             streams.hang_up()
             await server.stop(_GRACE_SECONDS)

@@ -76,14 +76,26 @@ class Workshop:
 
     async def run(self, in_use: Callable[[], Collection[tuple[str, str]]]) -> None:
         """Checks what is stored, also from before a restart. Folders not `in_use` are removed."""
+
+        def kept_names() -> set[str]:
+            return {_folder_name(*key) for key in [*in_use(), *self.latest.items()]}
+
+        # Entrants take turns, so that one's slow builds do not hold up the rest.
+        served: dict[str, float] = {}
         while not self.no_sandbox:
             self._arrived.clear()
             try:
                 self.latest = await self._store.read(submissions.last_good)
                 if waiting := await self._store.read(submissions.unchecked):
-                    await self._judge(waiting[0].entrant, waiting[0].version)
+                    first = min(waiting, key=lambda each: served.get(each.entrant, 0))
+                    served[first.entrant] = time.monotonic()
+                    await self._judge(first.entrant, first.version)
                     continue
-                await self._tidy({*in_use(), *self.latest.items()})
+                kept = kept_names()
+                for folder in list(self._root.glob("*-*/")):
+                    # Asked again after each wait, as a tournament may have begun meanwhile.
+                    if folder.name not in kept and folder.name not in (kept := kept_names()):
+                        await self._discard(folder)
             except (TrekError, OSError) as error:
                 logger.error("cannot check submissions just now: %s", error)
                 await asyncio.sleep(_RETRY_SECONDS)
@@ -141,18 +153,17 @@ class Workshop:
         return version
 
     def _folder(self, entrant: str, version: str) -> Path:
-        return self._root / f"{hashlib.sha256(entrant.encode()).hexdigest()[:16]}-{version}"
-
-    async def _tidy(self, keep: Collection[tuple[str, str]]) -> None:
-        kept = {self._folder(*key) for key in keep}
-        for folder in set(self._root.glob("*-*/")) - kept:
-            await self._discard(folder)
+        return self._root / _folder_name(entrant, version)
 
     async def _discard(self, folder: Path) -> None:
         self._built = {key: spec for key, spec in self._built.items() if spec.cwd != folder}
         _stamp(folder).unlink(missing_ok=True)
         async with self._building:
             await _in_thread(lambda: _remove(folder))
+
+
+def _folder_name(entrant: str, version: str) -> str:
+    return f"{hashlib.sha256(entrant.encode()).hexdigest()[:16]}-{version}"
 
 
 def _stamp(folder: Path) -> Path:

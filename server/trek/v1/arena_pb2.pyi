@@ -639,7 +639,9 @@ class StartTournamentRequest(_message.Message):
     """
     @_builtins.property
     def settings(self) -> _log_pb2.TournamentSettings:
-        """Each entry's `run` is empty, for an entrant, or names a house bot. The arena fills in versions."""
+        """Each entry's `run` is empty, for an entrant, or names a house bot. With no entries, every
+        entrant plays. The arena fills in the versions.
+        """
 
     def __init__(
         self,

@@ -20,7 +20,10 @@ _NAMES_SHOWN = 10
 
 def start(login: Login, file: TournamentFile, cutoff: str | None) -> str:
     """Waits for the cutoff, and for the submissions before it to be checked. Returns its name."""
-    request = pb.StartTournamentRequest(settings=file.arena_settings(), cutoff_ms=_instant(cutoff))
+    # A file that names no bots enters every entrant.
+    named = file.settings.entries or file.bot_folders
+    settings = file.arena_settings() if named else file.settings
+    request = pb.StartTournamentRequest(settings=settings, cutoff_ms=_instant(cutoff))
     if file.seed is not None:
         note(f"{file.path}: seed is ignored; an arena always draws a secret one")
     with Client(login) as client:
