@@ -65,6 +65,13 @@ def test_workers_give_the_games_of_one_in_the_same_order(tmp_path, format_):
     assert results(tmp_path / "one.db") == results(tmp_path / "two.db") != []
 
 
+def test_standings_do_not_depend_on_the_ratings_block_size(tmp_path, monkeypatch):
+    played = run(write_file(tmp_path, seats=3, deals=12, scoring="winner", game="echo-tango"))
+    whole = played.standings()
+    monkeypatch.setattr("trek.rating.meetings._BLOCK", 5)
+    assert played.standings() == whole
+
+
 def test_a_long_run_goes_over_to_workers_by_itself(tmp_path, monkeypatch):
     pools = []
     real = crew.ProcessPool

@@ -10,6 +10,9 @@ from trek.rating.results import Results
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 
+# Seats worked on at once, which bounds the memory of what is made on the way.
+_BLOCK = 8192
+
 
 class Meetings:
     """A view of `results`, which cannot grow while the view lives."""
@@ -30,29 +33,40 @@ class Meetings:
         """Row's points against column. A cell and its mirror add up to the pair's games."""
         scores = np.zeros((self.size, self.size))
         for bot in range(self.size):
-            for _, opponents, won in self._pairs(*self._places(bot)):
-                scores[bot] += np.bincount(opponents, won, self.size)
+            for seats in _blocks(self._seats(bot)):
+                for _, opponents, won in self._pairs(seats):
+                    scores[bot] += np.bincount(opponents, won, self.size)
         np.fill_diagonal(scores, 0)
         return scores
 
     def surprises(self, bot: int, expected: Floats) -> tuple[Floats, Floats]:
         """For each of a bot's deals, its points less those expected, and how many pairs it had."""
-        seats, games = self._places(bot)
-        distinct, deals = np.unique(self._deals[games], return_inverse=True)
+        every_seat = self._seats(bot)
+        distinct = self._deals_of(every_seat)
         surprise, pairs = np.zeros(len(distinct)), np.zeros(len(distinct))
-        for counted, opponents, won in self._pairs(seats, games):
-            np.add.at(surprise, deals[counted], won - expected[opponents])
-            np.add.at(pairs, deals[counted], 1.0)
-        return surprise[pairs > 0], pairs[pairs > 0]
+        for seats in _blocks(every_seat):
+            deals = distinct.searchsorted(self._deals[self._games[seats]])
+            for counted, opponents, won in self._pairs(seats):
+                np.add.at(surprise, deals[counted], won - expected[opponents])
+                np.add.at(pairs, deals[counted], 1.0)
+        return (surprise, pairs) if pairs.all() else (surprise[pairs > 0], pairs[pairs > 0])
 
-    def _places(self, bot: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
-        seats = np.flatnonzero(self._bots == bot).astype(np.uint32)
-        return seats, self._games[seats]
+    def _seats(self, bot: int) -> NDArray[np.uint32]:
+        return np.flatnonzero(self._bots == bot).astype(np.uint32)
+
+    def _deals_of(self, seats: NDArray[np.uint32]) -> NDArray[np.int64]:
+        """In order, each once. np.unique would take several times the memory."""
+        deals: NDArray[np.int64] = self._deals[self._games[seats]]
+        deals.sort()
+        new = np.ones(len(deals), dtype=bool)
+        new[1:] = deals[1:] != deals[:-1]
+        return deals[new]
 
     def _pairs(
-        self, seats: NDArray[np.uint32], games: NDArray[np.uint32]
+        self, seats: NDArray[np.uint32]
     ) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.unsignedinteger], Floats]]:
         """For each step round the table: the seats whose pair counts, the opponent, the score."""
+        games = self._games[seats]
         starts = self._starts[games]
         sizes = self._starts[games + 1] - starts
         bots, ranks = self._bots[seats], self._ranks[seats]
@@ -64,3 +78,7 @@ class Meetings:
                 counted &= np.minimum(ranks, theirs) == self._best[games]
             won = (ranks < theirs)[counted] + (ranks == theirs)[counted] / 2
             yield counted, opponents[counted], won
+
+
+def _blocks(seats: NDArray[np.uint32]) -> Iterator[NDArray[np.uint32]]:
+    return (seats[start : start + _BLOCK] for start in range(0, len(seats), _BLOCK))

@@ -1,9 +1,11 @@
 """One paired round: which of its fixtures are played, and the points at each table."""
 
+from array import array
 from collections.abc import Collection, Iterator, Sequence
 
 from trek.rating.results import points
 from trek.tournament.formats import PlayedRound, Round
+from trek.tournament.formats.base import Computed
 from trek.v1.log_pb2 import Fixture, Paired, Recorded
 
 
@@ -11,14 +13,16 @@ class RoundState:
     def __init__(self, paired: Paired, names: Sequence[str], seats: int, deals: int) -> None:
         self.number = paired.round
         self.deals = deals
-        entries = paired.tables[:]
+        entries = array("I", paired.tables)
         # Each table's entries, as indexes into the field.
-        self.tables = [tuple(entries[at : at + seats]) for at in range(0, len(entries), seats)]
+        self.tables = Computed(
+            len(entries) // seats, lambda table: tuple(entries[table * seats : (table + 1) * seats])
+        )
         self.byes = paired.byes[:]
         self._names = names
         self._seats = seats
-        self._points = [[0.0] * seats for _ in self.tables]
-        self._games = [0] * len(self.tables)
+        self._points = array("d", [0]) * len(entries)
+        self._games = array("I", [0]) * len(self.tables)
         # A byte a fixture, deal after deal, so that raising `deals` only lengthens it.
         self._played = bytearray()
 
@@ -41,7 +45,7 @@ class RoundState:
         self._played[slot] = True
         self._games[fixture.table] += 1
         for name, won in zip(game.players, points(game.ranks[:], winner_only), strict=True):
-            self._points[fixture.table][names.index(name)] += won
+            self._points[fixture.table * self._seats + names.index(name)] += won
 
     def is_played(self, table: int, deal: int, rotation: int) -> bool:
         slot = self._slot(table, deal, rotation)
@@ -63,6 +67,8 @@ class RoundState:
                     )
 
     def games_left(self, withdrawn: Collection[int]) -> int:
+        if not withdrawn:
+            return len(self.tables) * self.deals * self._seats - sum(self._games)
         return sum(
             self.deals * self._seats - games
             for table, games in zip(self.tables, self._games, strict=True)
@@ -70,10 +76,13 @@ class RoundState:
         )
 
     def as_played(self) -> PlayedRound:
-        tables = [tuple(self._names[entry] for entry in table) for table in self.tables]
-        byes = [self._names[entry] for entry in self.byes]
-        games = [[count] * self._seats for count in self._games]
-        return PlayedRound(Round(tables, byes), self._points, games)
+        """As it stands now, whatever is recorded later."""
+        earned, played = self._points[:], self._games[:]
+        count, seats, name = len(self.tables), self._seats, self._names.__getitem__
+        tables = Computed(count, lambda table: tuple(map(name, self.tables[table])))
+        won = Computed(count, lambda at: earned[at * seats : (at + 1) * seats].tolist())
+        games = Computed(count, lambda table: [played[table]] * seats)
+        return PlayedRound(Round(tables, list(map(name, self.byes))), won, games)
 
     def _slot(self, table: int, deal: int, rotation: int) -> int:
         return (deal * len(self.tables) + table) * self._seats + rotation

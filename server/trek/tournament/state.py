@@ -1,6 +1,7 @@
 """A tournament as its chain tells it. The local runner, the arena and the viewer all read this."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from trek.errors import InputError
 from trek.log import tournaments
@@ -161,7 +162,7 @@ class Tournament:
         if (
             paired.round != len(self.rounds)
             or len(paired.tables) % seats
-            or max([0, *paired.tables, *paired.byes]) >= len(self.names)
+            or max(chain(paired.tables, paired.byes), default=0) >= len(self.names)
         ):
             raise ValueError("it is not a possible next round")
         self.rounds.append(RoundState(paired, self.names, seats, self.settings.deals))

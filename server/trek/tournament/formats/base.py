@@ -2,16 +2,41 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, overload
 
 from trek.games.chance import Chance, derive
 
 T = TypeVar("T")
 
 Table = tuple[str, ...]
+
+
+class Computed(Sequence[T]):
+    """A row a table, worked out when asked for, so that millions take no memory."""
+
+    def __init__(self, count: int, row: Callable[[int], T]) -> None:
+        self._indexes = range(count)
+        self._row = row
+
+    def __len__(self) -> int:
+        return len(self._indexes)
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self._row, self._indexes)
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[T]: ...
+
+    def __getitem__(self, index: int | slice) -> T | Sequence[T]:
+        if isinstance(index, slice):
+            return [self._row(each) for each in self._indexes[index]]
+        return self._row(self._indexes[index])
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,13 @@
 """The formats whose whole schedule is known at the start, and is one round."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from math import comb
-from typing import overload
 
 from trek.errors import InputError
 from trek.games.chance import Chance, derive
-from trek.tournament.formats.base import Format, History, Round, Table
+from trek.tournament.formats.base import Computed, Format, History, Round, Table
 from trek.tournament.formats.even import even_tables
 
 MAX_CHOSEN_TABLES = 100_000
@@ -69,29 +68,7 @@ class Gauntlet(Format):
             rest, challenger = divmod(index, len(challengers))
             return challengers[challenger], *rests[rest]
 
-        return Round(_Computed(len(challengers) * len(rests), table))
-
-
-class _Computed(Sequence[Table]):
-    """Tables worked out when asked for, so that millions take no memory."""
-
-    def __init__(self, count: int, table: Callable[[int], Table]) -> None:
-        self._indexes = range(count)
-        self._table = table
-
-    def __len__(self) -> int:
-        return len(self._indexes)
-
-    @overload
-    def __getitem__(self, index: int) -> Table: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Table]: ...
-
-    def __getitem__(self, index: int | slice) -> Table | Sequence[Table]:
-        if isinstance(index, slice):
-            return [self._table(each) for each in self._indexes[index]]
-        return self._table(self._indexes[index])
+        return Round(Computed(len(challengers) * len(rests), table))
 
 
 def _check_max_tables(max_tables: int | None, full: int, least: int) -> None:
@@ -112,7 +89,7 @@ def _count(bots: int, seats: int, most: int | None) -> int:
 def _tables(bots: Sequence[str], seats: int, most: int | None, seed: bytes) -> Sequence[Table]:
     count = _count(len(bots), seats, most)
     if count == comb(len(bots), seats):
-        return _Computed(count, lambda index: _combination(bots, seats, index))
+        return Computed(count, lambda index: _combination(bots, seats, index))
     chosen = even_tables(len(bots), seats, count, Chance(derive(seed, "schedule")))
     return [tuple(bots[bot] for bot in table) for table in chosen]
 
