@@ -1,7 +1,6 @@
 """Every starter, made by `new-bot` outside the checkout, built and played."""
 
 import json
-from itertools import combinations
 
 import pytest
 
@@ -25,6 +24,7 @@ def test_a_starter_runs_only_the_tools_that_it_asks_for(language, tmp_path):
 
 
 # One test, so that each starter is built once however the suite is spread over processes.
+@pytest.mark.slow
 @pytest.mark.timeout(1200)
 def test_all_starters_play_each_other_without_a_fault(trekctl, tmp_path):
     languages = [language for language in TOOLS if not missing_tools(language)]
@@ -34,9 +34,11 @@ def test_all_starters_play_each_other_without_a_fault(trekctl, tmp_path):
     if len(bots) == 1:
         bots.append("builtin:random")
     for game in GAMES:
-        for pair in combinations(bots, 2):
-            args = "--game", game, "--games", 2, "--seed", 1, "--move-ms", 60_000
-            trekctl("play", *pair, *args, timeout=900)
+        (tmp_path / f"{game}.toml").write_text(
+            f'game = "{game}"\ndeals = 1\nseed = 1\nbots = {json.dumps(bots, ensure_ascii=False)}\n'
+            "clock = { move_ms = 60_000, startup_ms = 60_000, reveal_ms = 60_000 }\n"
+        )
+        trekctl("tournament", "run", f"{game}.toml", "--workers", 1, timeout=900)
 
     games = [json.loads(line) for line in trekctl("games", "--json").stdout.splitlines()]
     assert len(games) == len(GAMES) * len(bots) * (len(bots) - 1)

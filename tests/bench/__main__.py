@@ -1,0 +1,11 @@
+"""`make bench`: every speed benchmark, one after another. Leave the machine otherwise idle."""
+
+import subprocess
+import sys
+
+failed = False
+for name, *arguments in ["speed"], ["scale"], ["statistics", "speed"], ["load"]:
+    print(f"\n== {name}", flush=True)
+    command = [sys.executable, "-m", f"tests.bench.{name}", *arguments]
+    failed |= subprocess.run(command).returncode != 0
+sys.exit(failed)
