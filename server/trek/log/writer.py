@@ -33,6 +33,20 @@ def write_games(db: Database, records: Iterable[Record]) -> None:
             tournaments.append(db, name, events)
 
 
+def not_yet_stored(db: Database, records: Iterable[Record]) -> list[Record]:
+    """For another try after a failed write, which may have taken effect all the same."""
+    query = (
+        "SELECT 1 FROM games CROSS JOIN events ON game_key = key"
+        " WHERE game_id = ? AND seq = ? AND hash = ?"
+    )
+
+    def is_stored(record: Record) -> bool:
+        last = record.started.game_id, record.first + len(record.links) - 1, head(record.links)
+        return db.sql.execute(query, last).fetchone() is not None
+
+    return [record for record in records if not is_stored(record)]
+
+
 def recorded_of(record: Record) -> Recorded:
     """What a tournament's chain says of one of its finished games."""
     return Recorded(
