@@ -5,7 +5,7 @@ from collections import OrderedDict
 from typing import Protocol
 
 from trek.seats.seat import PROTOCOL, Bot, Desk, Refused, Seat
-from trek.v1.game_pb2 import Player
+from trek.v1.game_pb2 import Event, Player
 from trek.v1.play_pb2 import (
     REFUSAL_KIND_MALFORMED,
     REFUSAL_KIND_UNKNOWN_GAME,
@@ -47,8 +47,8 @@ class StreamBot(Bot):
         self._max_games = max_games
         self._line: Line | None = None
         self._last_desk: Desk | None = None
-        # Recent ends, for a bot whose stream dropped as they went out.
-        self._ends: OrderedDict[str, GameEnd] = OrderedDict()
+        # Recent ends and the turns before each, for a bot whose stream dropped as they went out.
+        self._ends: OrderedDict[str, tuple[list[Turn], GameEnd]] = OrderedDict()
 
     def sit(self, start: GameStart, desk: Desk) -> Seat:
         seat = self.seats[start.game_id] = StreamSeat(self, start, desk)
@@ -82,7 +82,15 @@ class StreamBot(Bot):
         """Called before an answer is handed in, so that output can be filed under its step."""
 
     def missed_end(self, game_id: str) -> GameEnd | None:
-        return self._ends.get(game_id)
+        """With every event, since the bot may have missed turns too."""
+        if game_id not in self._ends:
+            return None
+        turns, end = self._ends[game_id]
+        events: list[Event] = []
+        for turn in turns:
+            events[turn.first_event :] = turn.events
+        events[end.first_event :] = end.events
+        return GameEnd(game_id=game_id, result=end.result, events=events, head=end.head)
 
     def expects(self, game_id: str) -> bool:
         """Whether the bot has a seat in a running game, though the table may not be set yet."""
@@ -150,10 +158,11 @@ class StreamBot(Bot):
             line.send(HostMessage(refusal=refusal))
 
     def leave(self, game_id: str, end: GameEnd | None) -> None:
-        if self.seats.pop(game_id).desk is self._last_desk:
+        seat = self.seats.pop(game_id)
+        if seat.desk is self._last_desk:
             self._last_desk = None
         if end is not None:
-            self._ends[game_id] = end
+            self._ends[game_id] = seat.turns, end
             if len(self._ends) > 2 * self.capacity:
                 self._ends.popitem(last=False)
             self.send(HostMessage(end=end))
@@ -163,9 +172,12 @@ class StreamSeat(Seat):
     def __init__(self, bot: StreamBot, start: GameStart, desk: Desk) -> None:
         self.start = start
         self.desk = desk
+        self.turns: list[Turn] = []
         self._bot = bot
 
     def turn(self, turn: Turn) -> None:
+        if not self._bot.remote:  # an arena reads what an entrant missed from the log
+            self.turns.append(turn)
         self._bot.send(HostMessage(turn=turn))
 
     def commitments(self, commitments: Commitments) -> None:
