@@ -35,11 +35,12 @@ class OpenSeat(Seat):
 
     def __init__(self, bot: Bot, start: GameStart, desk: PlainDesk) -> None:
         self._game_id, self._number, self._desk = start.game_id, start.seat, desk
-        # The step to which it last committed, and the digest.
-        self._sealed: tuple[int, bytes] | None = None
+        # By the steps that it was asked, its digest. A repeat from one step must not undo the next.
+        self._sealed: dict[int, bytes] = {}
         self._seat = bot.sit(start, self)
 
     def turn(self, turn: Turn) -> None:
+        self._sealed.setdefault(turn.step, b"")
         self._seat.turn(turn)
 
     def end(self, end: GameEnd | None) -> None:
@@ -52,12 +53,14 @@ class OpenSeat(Seat):
         self.choose(step, action)
 
     def commit(self, step: int, digest: bytes) -> None:
-        self._sealed = step, digest
+        if step not in self._sealed:
+            raise Refused(REFUSAL_KIND_NOT_ASKED, "you have not been asked at this step")
+        self._sealed[step] = digest
         own = Commitment(seat=self._number, digest=digest)
         self._seat.commitments(Commitments(game_id=self._game_id, step=step, commitments=[own]))
 
     def reveal(self, step: int, action: str, salt: bytes) -> None:
-        if self._sealed != (step, digest(self._game_id, step, self._number, action, salt)):
+        if self._sealed.get(step) != digest(self._game_id, step, self._number, action, salt):
             self.output(f"[trekctl: the reveal for step {step} matches no commitment]\n")
             raise Refused(REFUSAL_KIND_NOT_ASKED, "this reveal matches no commitment of yours")
         own = Answer(seat=self._number, action=action, salt=salt)
