@@ -52,7 +52,7 @@ class RemoteBot(StreamBot):
         self._db, self._wait, self._moved = db, wait, moved
         self._now = asyncio.get_running_loop().time
         self._awaited_until = self._now() + wait.seconds
-        # Games that it came back for, and in which it has not been seated since.
+        # Games that it came back for or that broke off, and in which it has not been seated since.
         self._claimed: set[str] = set()
 
     @property
@@ -119,6 +119,8 @@ class RemoteBot(StreamBot):
     def leave(self, game_id: str, end: GameEnd | None) -> None:
         super().leave(game_id, end)
         self._ends.clear()  # the log has them
+        if end is None:
+            self._claimed.add(game_id)
 
     def _key_of(self, game_id: str, status: str) -> int | None:
         """Of a game in which it has a seat."""
