@@ -192,3 +192,15 @@ def test_any_results_give_finite_figures_or_a_note(games, copies, prior):
             assert rating.note
         else:
             assert -math.inf < rating.low < rating.elo < rating.high < math.inf
+
+
+@pytest.mark.parametrize("games", [20, 40, 200])
+def test_one_more_win_never_lowers_the_bottom_of_the_interval(games):
+    lows = []
+    for losses in 2, 1, 0:
+        results = Results()
+        for game in range(games):
+            lost = game % 2 == 0 and game // 2 < losses
+            results.add([("a", None), ("b", None)], [2, 1] if lost else [1, 2], game // 2)
+        lows.append(rate(results)[0].low)
+    assert 1500 < lows[0] < lows[1] < lows[2]

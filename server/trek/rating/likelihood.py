@@ -67,7 +67,8 @@ def reaches(strengths: Floats, games: Floats, effects: Floats) -> tuple[Floats, 
     covariance = np.linalg.inv(_curvature(information))[:bots, :bots]
     variance = covariance.diagonal() - 2 * covariance.mean(axis=1) + covariance.mean()
     kept = 1 - 1 / bots  # a bot that moves takes the mean with it
-    from_others = np.maximum(0, variance - kept**2 / information[:bots].sum(axis=1))
+    # Real games only: after a sweep the prior's imaginary bot would pass for an uncertain rival.
+    from_others = np.maximum(0, variance - kept**2 / information[:bots, :bots].sum(axis=1))
 
     bot, opponent = np.nonzero(games[:bots])
     count = games[bot, opponent] / np.where(opponent < bots, effects[bot], 1)
