@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+from trek.errors import InputError
+from trek.seats import sandbox
+
 
 def skip_or_fail(reason):
     if os.environ.get("CI"):
@@ -16,3 +19,10 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             skip_or_fail(f"{program} is not installed")
+
+
+def need_sandbox():
+    try:
+        sandbox.require()
+    except InputError as error:
+        skip_or_fail(str(error))

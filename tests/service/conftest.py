@@ -3,9 +3,7 @@ import inspect
 
 import pytest
 
-from tests.needs import skip_or_fail
-from trek.errors import InputError
-from trek.seats import sandbox
+from tests.needs import need_sandbox
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -25,7 +23,4 @@ def db(tmp_path):
 
 @pytest.fixture
 def sandboxed():
-    try:
-        sandbox.require()
-    except InputError as error:
-        skip_or_fail(str(error))
+    need_sandbox()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.needs import need
+from tests.needs import need_sandbox
 from tests.tournament.helpers import (
     BOT,
     HOUSE,
@@ -205,7 +205,7 @@ def test_fresh_process(tmp_path, fresh, processes):
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_the_sandbox_hides_the_tournament_file(tmp_path, workers):
-    need("bwrap")
+    need_sandbox()
     look = f"import os\nprint('sees', os.path.exists({str(tmp_path / 'cup.toml')!r}))\n"
     write_bot(tmp_path / "al", look + BOT)
     run(write_file(tmp_path, ["al", HOUSE[0]], sandbox=True, deals=1), workers=workers)
