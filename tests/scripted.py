@@ -9,10 +9,10 @@ from trek.games.plain import enum_name
 from trek.games.registry import find_game
 from trek.match.chain import unchain
 from trek.match.replay import public_events
-from trek.match.setup import DEFAULT_CLOCK, new_game_id, run_seed
+from trek.match.setup import clock_with, new_game_id, run_seed
 from trek.seats.seat import Bot, BrokenBot, Seat
 from trek.seats.table import play_game
-from trek.v1.game_pb2 import Clock, FaultKind, Player
+from trek.v1.game_pb2 import FaultKind, Player
 from trek.v1.log_pb2 import ORIGIN_PLAY, LogEvent, Started
 
 SILENT, CRASH, ILLEGAL = "silent", "crash", "unicorn"
@@ -71,7 +71,7 @@ def setup(game="tricky-trek", seed=0, options=None, **clock):
         game_id=new_game_id(),
         game=game,
         options=find_game(game).read_options(options or {}, Path()),
-        clock=Clock(**{field.name: value for field, value in DEFAULT_CLOCK.ListFields()} | clock),
+        clock=clock_with(**clock),
         deal_seed=run_seed(f"deal {seed}"),
         origin=ORIGIN_PLAY,
         time=1_700_000_000,

@@ -96,6 +96,5 @@ def start_server(running, line, **where):
     running.callback(server.terminate)
     for said in server.stdout:
         if address := re.search(r"127\.0\.0\.1:\d+", said):
-            if "serve" not in line or "http" not in said:
-                return address[0]
+            return address[0]
     pytest.fail(f"{line}: it did not start")

@@ -7,12 +7,9 @@ from pathlib import Path
 
 import psutil
 
-from tests.needs import skip_or_fail
-from trek.errors import InputError
 from trek.games.plain import enum_name
 from trek.games.registry import find_game
 from trek.seats.local import open_bot
-from trek.seats.sandbox import require
 from trek.seats.spec import parse_spec
 from trek.seats.table import play_game
 from trek.v1.game_pb2 import Clock, FaultKind
@@ -89,10 +86,3 @@ def eventually(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
-
-
-def need_sandbox():
-    try:
-        require()
-    except InputError as error:
-        skip_or_fail(str(error))

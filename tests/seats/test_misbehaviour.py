@@ -11,7 +11,8 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from tests.seats.helpers import alive, bot_folder, eventually, need_sandbox, unruly
+from tests.needs import need_sandbox
+from tests.seats.helpers import alive, bot_folder, eventually, unruly
 
 RIVAL = "rival=builtin:greedy"
 SHORT = ("--option", "max_rounds=5", "--seed", "1", "--json")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.needs import need
-from tests.seats.helpers import UNRULY, bot_folder, faults, need_sandbox, play
+from tests.needs import need, need_sandbox
+from tests.seats.helpers import UNRULY, bot_folder, faults, play
 from trek.errors import InputError
 from trek.log.database import open_to_write
 from trek.seats import sandbox

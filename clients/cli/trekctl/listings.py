@@ -1,10 +1,10 @@
-"""How games and ratings are printed."""
+"""How games, answers and ratings are printed."""
 
 from collections.abc import Sequence
 
 from trek.log.index import FINISHED, Listing
 from trek.log.ratings import RatingRow
-from trek.text import plural
+from trek.text import plural, quoted
 from trekctl.output import say, say_table
 
 
@@ -40,6 +40,17 @@ def outcome(listing: Listing) -> str:
         facts += [plural(seat.faults, "fault")] if seat.faults else []
         places.append(f"{seat.rank}. {seat.name}" + (f" ({', '.join(facts)})" if facts else ""))
     return "  ".join(places)
+
+
+def given(action: str | None, fault: str | None) -> str:
+    if not fault:
+        return action or ""
+    return f"FAULT, {fault.replace('_', ' ')}" + (f" {quoted(action)}" if action else "")
+
+
+def say_output(text: str) -> None:
+    for line in text.splitlines():
+        say(f"  | {line.expandtabs(4)}")
 
 
 def say_ratings(rows: Sequence[RatingRow]) -> None:

@@ -11,7 +11,7 @@ import click
 from trek.errors import InputError
 from trek.games.game import Game
 from trek.games.registry import GAMES, find_game
-from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS, run_seed
+from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS, clock_with, run_seed
 from trek.seats.build import build
 from trek.seats.spec import BotSpec, distinct_names, parse_spec
 from trek.text import quoted
@@ -79,13 +79,13 @@ def setting_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_setting(
         game: str, pairs: Sequence[str], seed: str | None, sandbox: bool, **arguments: Any
     ) -> None:
-        clock = Clock()
-        clock.CopyFrom(DEFAULT_CLOCK)
-        for name in "move_ms", "bank_ms", "startup_ms":
-            setattr(clock, name, arguments.pop(name))
+        times = {name: arguments.pop(name) for name in ("move_ms", "bank_ms", "startup_ms")}
         chosen = find_game(game)
         options = chosen.read_options(_options(pairs), Path())
-        command(setting=Setting(chosen, options, clock, run_seed(seed), sandbox), **arguments)
+        command(
+            setting=Setting(chosen, options, clock_with(**times), run_seed(seed), sandbox),
+            **arguments,
+        )
 
     return with_setting
 

@@ -17,12 +17,12 @@ COMMANDS = {
         "play": ("play", "Play games between bots."),
         "duel": ("duel", "Test whether one bot is stronger than another."),
         "tournament": ("tournament", "Run, resume and report on tournaments."),
-        "init": ("tournament", "Write a tournament file to start from."),
+        "init": ("init", "Write a tournament file to start from."),
     },
     "Write a bot": {
         "new-bot": ("new_bot", "Start a bot in a language of your choice."),
         "check": ("check", "Try a bot on both games and say what is wrong with it."),
-        "logs": ("debug", "Show what the bots printed during a game."),
+        "logs": ("logs", "Show what the bots printed during a game."),
         "debug": ("debug", "Feed a bot a recorded game and show where it now differs."),
     },
     "Read the record": {

@@ -113,6 +113,12 @@ def open_to_write(path: Path, synced: bool = False) -> Database:
     return db
 
 
+def open_to_amend(path: Path) -> Database:
+    """For a small change to a database that must already be there."""
+    open_to_read(path).close()
+    return open_to_write(path, synced=True)
+
+
 def copy_database(db: Database, target: Path) -> None:
     """A consistent copy, under its name only once it is whole."""
     if target.exists():

@@ -14,6 +14,11 @@ DEFAULT_CLOCK = Clock(
 )
 
 
+def clock_with(**changes: int) -> Clock:
+    """The default clock, but for these fields."""
+    return Clock(**{field.name: value for field, value in DEFAULT_CLOCK.ListFields()} | changes)
+
+
 def new_game_id() -> str:
     """Twelve characters, 60 random bits."""
     return b32encode(secrets.token_bytes(10)).decode()[:12].lower()

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Protocol
 
 from trek.errors import InputError
-from trek.v1.game_pb2 import FAULT_KIND_CRASH, FaultKind, Player
+from trek.v1.game_pb2 import FAULT_KIND_ABSENT, FAULT_KIND_CRASH, FaultKind, Player
 from trek.v1.play_pb2 import Commitments, GameEnd, GameStart, RefusalKind, Reveals, Turn
 
 PROTOCOL = 1
@@ -92,3 +92,23 @@ class Bot(ABC):
 
     async def close(self) -> None:  # noqa: B027
         """Ends its processes. A later `ready` starts them anew."""
+
+
+class Absentee(Bot):
+    """Stands in for a bot that is known not to play, and forfeits at once."""
+
+    def __init__(
+        self,
+        player: Player,
+        why: str = "the bot was not at the table",
+        absence: FaultKind.ValueType = FAULT_KIND_ABSENT,
+    ) -> None:
+        super().__init__(player)
+        self.absence = absence
+        self._why = why
+
+    async def ready(self) -> None:
+        raise BrokenBot(self._why)
+
+    def sit(self, start: GameStart, desk: Desk) -> Seat:
+        raise AssertionError("a bot that is never ready is never seated")

@@ -13,9 +13,9 @@ from trek.log.index import RUNNING
 from trek.match.chain import BadLog
 from trek.match.record import Record
 from trek.match.setup import fixture_key
-from trek.seats.seat import Bot
+from trek.seats.seat import Absentee, Bot
 from trek.service.floor import Floor, house_bot
-from trek.service.remote import Absentee, RemoteBot
+from trek.service.remote import RemoteBot
 from trek.service.store import Store
 from trek.tournament import director
 from trek.tournament.lineup import make_job

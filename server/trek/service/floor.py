@@ -19,12 +19,12 @@ from trek.match.record import Opening, Record
 from trek.match.replay import public_events
 from trek.match.setup import new_game_id
 from trek.seats.house import HouseBot
-from trek.seats.seat import Bot
+from trek.seats.seat import Absentee, Bot
 from trek.seats.spec import parse_spec
 from trek.seats.table import play_game, resume_game
 from trek.service.hosted import HostedBot
 from trek.service.journal import Journal
-from trek.service.remote import Absentee, RemoteBot, Wait
+from trek.service.remote import RemoteBot, Wait
 from trek.service.store import Store
 from trek.service.workshop import Workshop
 from trek.v1.game_pb2 import Player

@@ -1,4 +1,4 @@
-"""An entrant's own connection as a bot, and the stand-in for one that has not come."""
+"""An entrant's own connection as a bot."""
 
 import asyncio
 import math
@@ -11,7 +11,7 @@ from trek.log.database import Database
 from trek.log.index import FINISHED, RUNNING
 from trek.match.chain import head, unchain
 from trek.match.replay import public_events
-from trek.seats.seat import Bot, BrokenBot, Desk, Seat
+from trek.seats.seat import BrokenBot, Desk, Seat
 from trek.seats.stream import Line, StreamBot
 from trek.v1.game_pb2 import FAULT_KIND_ABSENT, Player
 from trek.v1.log_pb2 import LogEvent
@@ -133,16 +133,3 @@ class RemoteBot(StreamBot):
 
     def _deadline(self) -> float:
         return max(self._awaited_until, self._wait.crowd_until)
-
-
-class Absentee(Bot):
-    """Forfeits at once, however many games it is given."""
-
-    capacity = 1_000_000
-    absence = FAULT_KIND_ABSENT
-
-    async def ready(self) -> None:
-        raise BrokenBot("the bot was not at the table")
-
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
-        raise AssertionError("a bot that is never ready is never seated")

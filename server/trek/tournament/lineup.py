@@ -1,13 +1,13 @@
 """The local bots of one run: starts their processes, seats them game after game, and ends them."""
 
 import asyncio
-import os
 import time
 from collections import OrderedDict, deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from types import TracebackType
 from typing import NamedTuple, Self
 
+from trek.machine import usable_cores
 from trek.match.record import Record
 from trek.match.setup import deal_seed, dice_seed, new_game_id
 from trek.seats.local import open_bot
@@ -71,7 +71,7 @@ class Lineup:
     async def try_out(self, bots: Sequence[int] | None = None) -> dict[int, BrokenBot]:
         """Starts each bot once, no more at a time than there are cores. Returns those that fail."""
         bots = range(len(self._specs)) if bots is None else bots
-        at_once = min(os.cpu_count() or 1, MAX_RUNNING_BOTS)
+        at_once = min(usable_cores(), MAX_RUNNING_BOTS)
         broken = {}
 
         async def try_one(index: int, bot: Bot) -> None:

@@ -6,11 +6,11 @@ import click
 
 from trek.errors import InputError
 from trek.files import MEGABYTE
-from trek.log.database import Database, open_to_read, open_to_write
+from trek.log.database import open_to_amend, open_to_read, open_to_write
 from trek.service import entrants
 from trek.sheets import read_sheet, write_sheet
 from trek.text import plural, quoted
-from trekctl.options import csv_option, db_option, json_option
+from trekctl.options import db_option, json_or_csv
 from trekctl.output import note, say, say_json, say_table
 
 _MAX_ROSTER_BYTES = 8 * MEGABYTE
@@ -74,12 +74,9 @@ def import_(roster: Path, db: Path) -> None:
 
 @entrant.command("list")
 @db_option
-@json_option
-@csv_option
+@json_or_csv
 def list_(db: Path, as_json: bool, as_csv: bool) -> None:
     """List the entrants."""
-    if as_json and as_csv:
-        raise InputError("choose one of --json and --csv")
     with open_to_read(db) as database:
         everyone = entrants.everyone(database)
     if as_json:
@@ -100,7 +97,7 @@ def revoke(name: str, db: Path) -> None:
 
     Its streams end, and its submitted bot leaves the ladder. Its games stand.
     """
-    with _existing(db) as database:
+    with open_to_amend(db) as database:
         entrants.revoke(database, name)
     note(f"Revoked {name}. `trekctl entrant reset` lets it back in.")
 
@@ -110,13 +107,8 @@ def revoke(name: str, db: Path) -> None:
 @db_option
 def reset(name: str, db: Path) -> None:
     """Print a new token for an entrant, in place of its old one."""
-    with _existing(db) as database:
+    with open_to_amend(db) as database:
         say(entrants.reset(database, name))
-
-
-def _existing(db: Path) -> Database:
-    open_to_read(db).close()
-    return open_to_write(db, synced=True)
 
 
 def _cells(each: entrants.Entrant) -> list[str]:

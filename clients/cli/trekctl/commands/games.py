@@ -4,13 +4,12 @@ from datetime import UTC, datetime
 
 import click
 
-from trek.errors import InputError
 from trek.games.registry import find_game
 from trek.log.archive import Query
 from trek.log.index import Listing
 from trek.sheets import write_sheet
 from trekctl.listings import game_json, outcome
-from trekctl.options import csv_option, json_option
+from trekctl.options import json_or_csv
 from trekctl.output import note, say, say_json
 from trekctl.source import Source, source_options
 
@@ -24,8 +23,7 @@ _COLUMNS = [*_GAME_COLUMNS, "seat", "bot", "version", "rank", "score", "faults"]
 @click.option("--game", help="Only games of this kind.")
 @click.option("--last", type=click.IntRange(1, 10**6), metavar="N", help="Only the newest N.")
 @source_options
-@json_option
-@csv_option
+@json_or_csv
 def games(
     tournament: str | None,
     bot: str | None,
@@ -44,8 +42,6 @@ def games(
       trekctl games --bot alice --last 10
       trekctl games --tournament spring-cup --csv > results.csv
     """
-    if as_json and as_csv:
-        raise InputError("choose one of --json and --csv")
     kind = None if game is None else find_game(game).name
     query = Query(kind, tournament, bot, newest_first=last is not None, limit=last)
     with source.archive() as archive:

@@ -14,7 +14,7 @@ from trek.rating.results import Results
 from trek.sheets import write_sheet
 from trek.text import keyword, quoted
 from trekctl.listings import say_ratings
-from trekctl.options import csv_option, json_option
+from trekctl.options import json_or_csv
 from trekctl.output import note, say, say_json
 from trekctl.source import Source, source_options
 
@@ -44,8 +44,7 @@ from trekctl.source import Source, source_options
 )
 @click.option("--k", type=float, default=32, show_default=True, help="For classic: the K-factor.")
 @source_options
-@json_option
-@csv_option
+@json_or_csv
 def ratings(
     game: str | None,
     tournament: str | None,
@@ -67,8 +66,6 @@ def ratings(
       trekctl ratings --game tricky-trek
       trekctl ratings --from results.csv --prior 0 --json
     """
-    if as_json and as_csv:
-        raise InputError("choose one of --json and --csv")
     if sheet is None:
         kind = None if game is None else find_game(game).name
         with source.archive() as archive:

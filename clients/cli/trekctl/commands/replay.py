@@ -13,7 +13,7 @@ from trek.match.replay import Replay
 from trek.text import quoted
 from trek.v1.game_pb2 import Result, View
 from trek.v1.log_pb2 import Resolved
-from trekctl.options import json_option
+from trekctl.options import check_seat, json_option
 from trekctl.output import say, say_json
 from trekctl.source import Source, source_options
 
@@ -45,8 +45,7 @@ def replay(game: str, seat: int | None, step: int | None, source: Source, as_jso
         rerun = Replay(links)
         referee = rerun.referee
         seats = len(referee.started.players)
-        if seat is not None and seat >= seats:
-            raise InputError(f"--seat {seat}: this game has seats 0 to {seats - 1}")
+        check_seat(seat, seats)
         steps = [
             _Step(logged, referee.legal, referee.rules.view(referee.state, seat))
             for logged in rerun.steps()

@@ -1,6 +1,5 @@
 import asyncio
 import logging
-import os
 import signal
 import time
 from collections.abc import Sequence
@@ -11,11 +10,11 @@ import click
 
 from trek.errors import InputError
 from trek.games.registry import GAMES, find_game
-from trek.match.setup import DEFAULT_CLOCK
+from trek.machine import usable_cores
+from trek.match.setup import clock_with
 from trek.service.arena import Policy
 from trek.service.ladder import LadderRules
 from trek.service.server import Door, serving
-from trek.v1.game_pb2 import Clock
 from trekctl.local_run import clock_option
 from trekctl.options import db_option
 from trekctl.output import say
@@ -88,12 +87,9 @@ def serve(
     played = [find_game(game) for game in games or GAMES] if ladder else []
     for game in played:
         game.check_seats(ladder_seats)
-    clock = Clock()
-    clock.CopyFrom(DEFAULT_CLOCK)
-    for name, milliseconds in times.items():
-        setattr(clock, name, milliseconds)
+    clock = clock_with(**times)
     rules = LadderRules([game.name for game in played], ladder_seats, ladder_rest, clock)
-    policy = Policy(rules, wait, cores or max(_cores() - 1, 1), submissions)
+    policy = Policy(rules, wait, cores or max(usable_cores() - 1, 1), submissions)
     door = Door(host, port, cert, key, insecure, private)
     _log_to_stderr()
     asyncio.run(_serve(db, door, policy, web_port if web else None, drain))
@@ -121,10 +117,6 @@ async def _serve(db: Path, door: Door, policy: Policy, web_port: int | None, dra
         logger.info("stopping; a second signal cuts the wait short")
         waits = asyncio.create_task(arena.drain(drain)), asyncio.create_task(signals.get())
         await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _log_to_stderr() -> None:

@@ -1,28 +1,24 @@
-import json
-import os
 import sys
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from trek.errors import InputError
-from trek.games.registry import GAMES, find_game
 from trek.log import tournaments
 from trek.log.archive import LocalArchive, Query
-from trek.log.database import open_to_read, open_to_write
+from trek.log.database import open_to_amend, open_to_read
 from trek.log.index import FINISHED, RUNNING
 from trek.log.ratings import RatingRow
 from trek.sheets import write_sheet
-from trek.text import MAX_NAME_LENGTH, checked_name, plural
+from trek.text import plural
 from trek.tournament import director
 from trek.tournament.crew.cores import MAX_WORKERS
 from trek.tournament.report import SECTIONS, make_report
 from trek.tournament.state import Tournament, find_tournament, spelling
 from trekctl.listings import say_ratings
-from trekctl.options import csv_option, db_option, json_option
+from trekctl.options import db_option, json_or_csv
 from trekctl.output import command_hint, note, progress_bar, say, say_json, say_table
 from trekctl.remote.login import Login, arena_options, optional_arena
 from trekctl.reports import say_forecast, say_report, say_report_csv, say_report_json
@@ -61,8 +57,7 @@ def tournament() -> None:
 )
 @db_option
 @optional_arena
-@json_option
-@csv_option
+@json_or_csv
 def run(
     path: Path,
     workers: int | None,
@@ -90,7 +85,6 @@ def run(
     from trek.tournament.file import read_tournament
     from trek.tournament.runner import run_tournament
 
-    _one_shape(as_json, as_csv)
     staffing = Staffing(workers, cluster)
     file = read_tournament(path)
     if login is not None:
@@ -115,13 +109,11 @@ def run(
 @tournament.command()
 @click.argument("name")
 @arena_options
-@json_option
-@csv_option
+@json_or_csv
 def follow(name: str, login: Login, as_json: bool, as_csv: bool) -> None:
     """Wait for an arena's tournament to end, then print its standings."""
     from trekctl.remote import tournaments as remote
 
-    _one_shape(as_json, as_csv)
     _say_standings(*remote.follow(login, name), as_json, as_csv)
 
 
@@ -136,19 +128,16 @@ def cancel(name: str, db: Path, login: Login | None) -> None:
 
         remote.cancel(login, name)
     else:
-        open_to_read(db).close()
-        with open_to_write(db) as database:
+        with open_to_amend(db) as database:
             director.cancel(database, find_tournament(database, name))
     say(f"{name} is cancelled")
 
 
 @tournament.command("list")
 @source_options
-@json_option
-@csv_option
+@json_or_csv
 def list_(source: Source, as_json: bool, as_csv: bool) -> None:
     """List the tournaments in the database."""
-    _one_shape(as_json, as_csv)
     with source.database(games=False) as database:
         rows = [_about(Tournament(database, row.name)) for row in tournaments.all_rows(database)]
     if as_json:
@@ -174,8 +163,7 @@ def list_(source: Source, as_json: bool, as_csv: bool) -> None:
     help="Only this part. Default: all.",
 )
 @source_options
-@json_option
-@csv_option
+@json_or_csv
 def report(name: str, sections: Sequence[str], source: Source, as_json: bool, as_csv: bool) -> None:
     """Show a tournament's standings and statistics.
 
@@ -187,7 +175,6 @@ def report(name: str, sections: Sequence[str], source: Source, as_json: bool, as
       trekctl tournament report cup
       trekctl tournament report cup --section crosstable --csv
     """
-    _one_shape(as_json, as_csv)
     with source.database(name) as database:
         found = find_tournament(database, name)
         figures = make_report(database, found)
@@ -224,43 +211,12 @@ def withdraw(name: str, bot: str, reason: str, db: Path, login: Login | None) ->
         remote.withdraw(login, name, bot, reason)
         say(f"{bot} is withdrawn from {name}")
         return
-    open_to_read(db).close()
-    with open_to_write(db) as database:
+    with open_to_amend(db) as database:
         found = find_tournament(database, name)
         bot = spelling(bot, found.names)
         again = bot in found.withdrawn_names()
         director.withdraw(database, found, bot, reason)
     say(f"{bot} {'was already' if again else 'is'} withdrawn from {found.name}")
-
-
-@click.command()
-@click.argument(
-    "path", type=click.Path(path_type=Path), default="tournament.toml", metavar="[FILE]"
-)
-@click.option("--game", default="tricky-trek", show_default=True, help=" or ".join(GAMES))
-def init(path: Path, game: str) -> None:
-    """Write a tournament file to start from.
-
-    It runs as it is, and explains its keys. FILE defaults to tournament.toml, and must not exist.
-
-    \b
-    Example:
-      trekctl init spring-cup.toml
-    """
-    name = checked_name(path.stem[:MAX_NAME_LENGTH], "the file's name")
-    text = files("trekctl").joinpath("tournament.toml").read_text()
-    # A JSON string is a TOML string.
-    text = text.replace("GAME", json.dumps(find_game(game).name))
-    text = text.replace("NAME", json.dumps(name, ensure_ascii=False), 1)
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise InputError(f"{path}: already exists; name a new file") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
-    say(f"Wrote {path}. Add your bots to it, then:")
-    say(command_hint(Path(os.environ.get("TREK_DB", "trek.db")), "tournament", "run", str(path)))
 
 
 class _About(NamedTuple):
@@ -309,11 +265,6 @@ def _dry_run(
         write_sheet(sys.stdout, expected._fields[:-1], [expected[:-1]])
     else:
         say_forecast(expected)
-
-
-def _one_shape(as_json: bool, as_csv: bool) -> None:
-    if as_json and as_csv:
-        raise InputError("choose one of --json and --csv")
 
 
 def _say_next(db: Path, played: Tournament) -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from trek.log.audit import audit_keys, reindex_game
-from trek.log.database import copy_database, open_to_read, open_to_write
+from trek.log.database import copy_database, open_to_amend, open_to_read
 from trek.text import plural
 from trekctl.options import db_option
 from trekctl.output import progress_bar, say
@@ -37,8 +37,7 @@ def reindex(db: Path) -> None:
     """
     from trek.tournament.audit import reindex_tournaments
 
-    open_to_read(db).close()
-    with open_to_write(db) as database, progress_bar("Rebuilding") as progress:
+    with open_to_amend(db) as database, progress_bar("Rebuilding") as progress:
         keys = audit_keys(database)
         for key in keys:
             reindex_game(database, key)

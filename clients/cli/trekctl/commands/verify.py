@@ -83,7 +83,12 @@ def verify(
             {"ok": not problems, **counts, "running": sum(running.values()), "problems": problems}
         )
     elif not games:
-        say(f"ok: {' and '.join(plural(count, kind) for kind, count in sound.items())}")
+        passed = " and ".join(plural(count, kind) for kind, count in sound.items())
+        say(
+            f"FAILED: {plural(len(problems), 'problem')}; {passed} sound"
+            if problems
+            else f"ok: {passed}"
+        )
         if count := running["game"]:
             note(f"{plural(count, 'game')} still running; only their chains could be checked")
         if count := running["tournament"]:

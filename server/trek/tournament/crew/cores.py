@@ -1,25 +1,12 @@
 """How many games this machine can play at once without bots taking each other's time."""
 
-import os
-from contextlib import suppress
-from pathlib import Path
-
 from trek.games.chance import Chance
 from trek.games.registry import find_game
+from trek.machine import usable_cores
 from trek.tournament.crew.plan import Plan
 from trek.v1.log_pb2 import Started
 
 MAX_WORKERS = 256
-
-
-def usable_cores() -> int:
-    """Within this process's affinity and its container's quota."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, int(quota) // int(period))
-    return max(cores, 1)
 
 
 def asked_at_once(template: Started, seats: int) -> int:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trek.match.record import Record
-from trek.seats.seat import Bot, BrokenBot, Desk, Seat
+from trek.seats.seat import Absentee, Bot
 from trek.seats.spec import BotSpec
 from trek.tournament.lineup import Job, Lineup, make_job
+from trek.v1.game_pb2 import FAULT_KIND_CRASH
 from trek.v1.log_pb2 import Fixture, Started
-from trek.v1.play_pb2 import GameStart
 
 # A fixture and its table, as indexes into the plan's bots.
 Booking = tuple[Fixture, tuple[int, ...]]
@@ -45,16 +45,5 @@ class Plan:
         return make_job(self.template, self.seed, *booking)
 
     def _absentee(self, spec: BotSpec) -> Bot | None:
-        return _Absentee(spec, self.broken[spec.name]) if spec.name in self.broken else None
-
-
-class _Absentee(Bot):
-    def __init__(self, spec: BotSpec, why: str) -> None:
-        super().__init__(spec.player)
-        self._why = why
-
-    async def ready(self) -> None:
-        raise BrokenBot(self._why)
-
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
-        raise AssertionError("a bot that is never ready is never seated")
+        why = self.broken.get(spec.name)
+        return None if why is None else Absentee(spec.player, why, FAULT_KIND_CRASH)
