@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 
 import grpc
@@ -26,8 +26,11 @@ Context = grpc.aio.ServicerContext[Any, Any]
 logger = logging.getLogger("trek")
 
 
-def new_server(*options: tuple[str, int]) -> grpc.aio.Server:
+def new_server(
+    *options: tuple[str, int], interceptors: Sequence[grpc.aio.ServerInterceptor] = ()
+) -> grpc.aio.Server:
     return grpc.aio.server(
+        interceptors=interceptors,
         options=[
             *options,
             ("grpc.so_reuseport", 0),
@@ -37,7 +40,7 @@ def new_server(*options: tuple[str, int]) -> grpc.aio.Server:
             ("grpc.http2.ping_timeout_ms", 20_000),
             ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
             ("grpc.keepalive_permit_without_calls", 1),
-        ]
+        ],
     )
 
 

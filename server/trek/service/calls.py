@@ -9,6 +9,7 @@ from functools import partial
 from typing import IO
 
 import grpc
+from google.protobuf.message import DecodeError
 from grpc import StatusCode
 
 from trek.errors import InputError
@@ -19,7 +20,7 @@ from trek.seats.play_service import Context, PlayServicer
 from trek.seats.stream import StreamBot
 from trek.service import bundle, entrants, reading, submissions, wire
 from trek.service.arena import Arena
-from trek.service.gate import PLAY_COST, Caller, Denied, Gate
+from trek.service.gate import PLAY_COST, UNREADABLE, Caller, Denied, Gate
 from trek.tournament import director
 from trek.v1 import arena_pb2 as pb
 from trek.v1.arena_pb2_grpc import ArenaServiceServicer
@@ -246,6 +247,8 @@ async def _receive(context: Context, spool: IO[bytes]) -> None:
                     raise InputError("a chunk of the submission is empty")
                 bundle.check_packed(spool.tell() + len(request.chunk))
                 spool.write(request.chunk)
+    except DecodeError:
+        raise InputError(UNREADABLE) from None
     except TimeoutError:
         reason = f"an upload may take {wire.UPLOAD_SECONDS} s"
         raise Denied(StatusCode.DEADLINE_EXCEEDED, reason) from None

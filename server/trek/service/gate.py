@@ -5,9 +5,10 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import grpc
+from google.protobuf.message import DecodeError
 from grpc import StatusCode
 
 from trek.errors import InputError
@@ -25,6 +26,8 @@ _BURST = 200
 MAX_SPECTATOR_CALLS = 512
 # Opening a Play stream replays its games, and so counts as this many calls.
 PLAY_COST = 25
+
+UNREADABLE = "the request is not the message that this call takes"
 
 Role = Literal["anyone", "holder", "entrant", "organiser"]
 
@@ -51,6 +54,25 @@ class _Account:
     open_calls: int = 0
     # When the calls made so far will have been paid off.
     clear_at: float = 0.0
+
+
+class Decoder(grpc.aio.ServerInterceptor):
+    """Refuses bytes that are no request. gRPC itself would answer with the exception's text."""
+
+    async def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:
+        handler = await continuation(handler_call_details)
+        if handler is None or handler.request_streaming:
+            return handler
+        kind = "unary_stream" if handler.response_streaming else "unary_unary"
+
+        async def decoded(data: bytes, context: Context) -> Any:
+            try:
+                request = handler.request_deserializer(data)
+            except DecodeError:
+                await context.abort(StatusCode.INVALID_ARGUMENT, UNREADABLE)
+            return await getattr(handler, kind)(request, context)
+
+        return handler._replace(request_deserializer=None, **{kind: decoded})
 
 
 class Gate:

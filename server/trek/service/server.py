@@ -21,7 +21,7 @@ from trek.files import MEGABYTE, read_text
 from trek.seats.play_service import new_server
 from trek.service.arena import Arena, Policy
 from trek.service.calls import ArenaCalls, EntrantStreams
-from trek.service.gate import Gate
+from trek.service.gate import Decoder, Gate
 from trek.service.store import open_store
 from trek.text import quoted
 from trek.v1.arena_pb2_grpc import add_ArenaServiceServicer_to_server
@@ -49,7 +49,7 @@ class Door:
 async def serving(path: Path, door: Door, policy: Policy) -> AsyncIterator[tuple[Arena, str]]:
     """The arena and its HOST:PORT. Streams end with no goodbye, so that their bots come back."""
     _allow_many_files()
-    server = new_server(*_OPTIONS)
+    server = new_server(*_OPTIONS, interceptors=[Decoder()])
     address = _bind(server, door)
     with open_store(path) as store:
         arena = Arena(store, policy)
