@@ -1,0 +1,233 @@
+"""An arena's lives, each begun as `trekctl serve` begins, with an organiser and a watcher."""
+
+import asyncio
+from contextlib import suppress
+from unittest.mock import patch
+
+import grpc
+
+from tests.simulation import bots
+from tests.simulation.scenario import CHILD, HOUSE, PIPED, REMOTE, WAIT_SECONDS
+from tests.simulation.world import ALIVE, REPLAY, STORED, Killed, Process
+from trek.log.database import open_to_write
+from trek.log.index import RUNNING
+from trek.seats.spec import BotSpec
+from trek.service import entrants, submissions
+from trek.service.arena import Arena, Policy
+from trek.service.calls import ArenaCalls
+from trek.service.gate import Gate
+from trek.service.ladder import LadderRules
+from trek.service.store import open_store
+from trek.v1 import arena_pb2 as pb
+
+# For the last bots and the watcher to reconnect and catch up.
+_SETTLE_SECONDS = 10
+
+
+class ArenaHost:
+    def __init__(self, run):
+        self._run, self._world, self._witness = run, run.world, run.witness
+        scenario = run.scenario
+        games = [scenario.settings.game] if scenario.ladder else []
+        ladder = LadderRules(games, 2, 3000, scenario.settings.clock)
+        self._policy = Policy(ladder, WAIT_SECONDS, scenario.cores, submissions=True)
+        self._arena = None
+        self._begun = False
+        # The hash of every event that is safely stored, in order, and how many the watcher has.
+        self._stored, self._watched = [], 0
+        self._played = 0
+        self._stop = None
+
+    def prepare(self, stack):
+        async def built(workshop, name, version):
+            return BotSpec(name, "stdio", "", version)
+
+        for target, stand_in in {
+            "trek.seats.sandbox.require": lambda: None,
+            "trek.service.workshop.Workshop.built": built,
+            "trek.service.hosted.open_bot": lambda spec, *_, **__: bots.open_process(
+                self._run, spec
+            ),
+            "trek.service.ladder.HOUSE_BOTS": ("random", "greedy"),
+        }.items():
+            stack.enter_context(patch(target, stand_in))
+        self._remotes = []
+        with open_to_write(self._run.path) as db, db.transaction():
+            self._token = entrants.add(db, "organiser", organiser=True)
+            for bot in self._run.scenario.field:
+                if bot.seating != HOUSE:
+                    entrants.add(db, bot.name)
+                if bot.seating in (PIPED, CHILD):
+                    submissions.add(db, bot.name, "v1", b"", 0)
+                    submissions.judge(db, bot.name, "v1", True, "")
+                elif bot.seating == REMOTE:
+                    self._remotes.append(bots.dial(self._run, bot, self._door(bot.name)))
+
+    def committed(self, connection):
+        """Only a synced commit would survive a power cut, so only that counts as stored."""
+        rows = "SELECT game_id, data, hash FROM events JOIN games ON key = game_key"
+        after = f"{rows} WHERE position > ? ORDER BY position"
+        if connection.synced:
+            for game_id, data, hash in connection.query(after, [len(self._stored)]).fetchall():
+                self._stored.append(hash)
+                self._witness.logged(game_id, data, hash)
+                self._witness.transcript += data  # anyone may fetch it
+
+    def stored_games(self):
+        return self._witness.games
+
+    def stop(self):
+        """As SIGTERM does."""
+        if self._arena is not None:
+            self._world.trouble("stop")
+            self._world.process.post(self._stop.set)
+
+    def live(self):
+        """One life. Says whether all is done."""
+        try:
+            return Process(self._world).run(self._serve())
+        except Killed:
+            return False
+        finally:
+            self._arena = None
+
+    def _door(self, name):
+        return lambda: self._arena and _Seating(self._arena.floor, name)
+
+    async def _serve(self):
+        self._stop = asyncio.Event()
+        with open_store(self._run.path) as store:
+            self._run.check_nothing_lost(store.at_hand)
+            arena = Arena(store, self._policy)
+            calls = ArenaCalls(arena, Gate(store.at_hand, private=False))
+            arena.open()
+            self._arena = arena
+            organising = asyncio.create_task(self._organise(calls))
+            watching = asyncio.create_task(self._watch(calls))
+            tasks = [organising, watching, asyncio.create_task(self._stop.wait())]
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in tasks:
+                if task.done():
+                    task.result()
+            if not organising.done():
+                organising.cancel()
+                await arena.drain(self._world.random.choice([0, 0.05, 1]))
+            await arena.close()
+            return not organising.cancelled() and organising.done()
+
+    async def _organise(self, calls):
+        run = self._run
+        start = pb.StartTournamentRequest(settings=run.settings)
+        if not self._begun:
+            await self._insist(calls.StartTournament, start)
+            self._begun = True
+        while True:
+            shown = await self._insist(calls.GetTournament, pb.GetTournamentRequest(name="cup"))
+            if not self._played <= shown.played <= self._witness.finished:
+                self._world.fail(STORED, f"{shown.played} games were said to be played")
+            self._played = shown.played
+            if order := run.order_due(shown.played, shown.status):
+                await self._give(calls, order, start)
+            elif shown.status != RUNNING:
+                break
+            else:
+                await asyncio.sleep(0.25)
+        await self._settle()
+
+    async def _give(self, calls, order, start):
+        if order.verb == "extend":
+            start.settings.deals = self._run.settings.deals + 1
+            await self._insist(calls.StartTournament, start)
+        elif order.verb == "withdraw":
+            await self._insist(calls.WithdrawBot, pb.WithdrawBotRequest(name="cup", bot=order.bot))
+        else:
+            try:
+                await self._insist(calls.CancelTournament, pb.CancelTournamentRequest(name="cup"))
+            except _Aborted as aborted:
+                if "is already" not in str(aborted):
+                    raise
+                order = None
+        self._run.order_given(order)
+
+    async def _insist(self, call, request):
+        """Tries again for as long as the arena says that it is unavailable."""
+        while True:
+            try:
+                response = await call(request, _Context(self._token))
+            except _Aborted as aborted:
+                if aborted.code != grpc.StatusCode.UNAVAILABLE:
+                    raise
+                await asyncio.sleep(0.3)
+            else:
+                if not self._world.process.alive:
+                    raise Killed
+                self._witness.published("the organiser", response)
+                return response
+
+    async def _watch(self, calls):
+        context = _Context("", self._see)
+        while True:
+            with suppress(_Aborted):
+                await calls.Watch(pb.WatchRequest(after=self._watched), context)
+            await asyncio.sleep(0.1)
+
+    def _see(self, page):
+        if self._world.process.alive:
+            self._witness.published("the watcher", page)
+            due = self._stored[self._watched : page.position]
+            if page.position > len(self._stored) or [event.hash for event in page.events] != due:
+                self._world.fail(STORED, "the watcher's events are not those stored, in order")
+            self._watched = page.position
+
+    async def _settle(self):
+        """With the weather calm, every game must end and everyone must hear of it."""
+        self._world.calm = True
+        await self._arena.drain(3600)
+        for _ in range(_SETTLE_SECONDS * 10):
+            waiting = [bot.entrant.name for bot in self._remotes if getattr(bot, "playing", None)]
+            if not waiting and self._watched == len(self._stored):
+                return
+            await asyncio.sleep(0.1)
+        if waiting:
+            self._world.fail(REPLAY, f"{waiting[0]} never got a receipt")
+        self._world.fail(ALIVE, "the watcher never caught up")
+
+
+class _Seating:
+    """An entrant's bot, looked up on the event loop as the Play service does it."""
+
+    def __init__(self, floor, name):
+        self._floor, self._name = floor, name
+
+    def __getattr__(self, method):
+        return lambda *args: getattr(self._floor.remote(self._name), method)(*args)
+
+
+class _Aborted(grpc.aio.AbortError):
+    def __init__(self, code, details):
+        super().__init__(details)
+        self.code = code
+
+
+class _Context:
+    """As much of a gRPC call's context as the arena uses."""
+
+    def __init__(self, token, written=None):
+        self._token, self._written = token, written
+
+    def invocation_metadata(self):
+        return [("authorization", f"Bearer {self._token}")] if self._token else []
+
+    def peer(self):
+        return "simulation:1"
+
+    def cancelled(self):
+        return False
+
+    done = cancelled
+
+    async def write(self, message):
+        self._written(message)
+
+    async def abort(self, code, details):
+        raise _Aborted(code, details)

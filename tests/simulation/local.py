@@ -1,0 +1,122 @@
+"""The lives of `trekctl tournament run`, which stores whole games and replays the rest."""
+
+import asyncio
+from unittest.mock import patch
+
+from tests.simulation import bots
+from tests.simulation.scenario import CHILD, PIPED
+from tests.simulation.world import STORED, Killed, Process
+from trek.log.database import StorageError, open_to_write
+from trek.log.index import RUNNING
+from trek.match.chain import link
+from trek.seats.local import open_bot
+from trek.tournament import director
+from trek.tournament.crew import worker
+from trek.tournament.crew.crew import Staffing
+from trek.tournament.file import TournamentFile
+from trek.tournament.runner import run_tournament
+from trek.tournament.state import Tournament
+from trek.v1.log_pb2 import TournamentSettings
+
+
+class LocalHost:
+    def __init__(self, run):
+        self._run, self._world = run, run.world
+        # The last hash of each game so far -> its id.
+        self._heads = {}
+        self._stored = []
+
+    def prepare(self, stack):
+        for target, stand_in in {
+            "trek.tournament.lineup.open_bot": self._open_bot,
+            "trek.tournament.crew.crew.ProcessPool": _Pool,
+            "trek.seats.table.link": self._link,
+        }.items():
+            stack.enter_context(patch(target, stand_in))
+
+    def committed(self, connection):
+        query = "SELECT game_id FROM games WHERE key > ? ORDER BY key"
+        for (game_id,) in connection.query(query, [len(self._stored)]).fetchall():
+            self._stored.append(game_id)
+            self._world.note(f"stored {game_id}")
+
+    def stored_games(self):
+        return self._stored
+
+    def stop(self):
+        self._world.process.kill()
+
+    def live(self):
+        """One run of the command. Says whether all is done."""
+        run = self._run
+        Process(self._world)
+        try:
+            with open_to_write(run.path) as db:
+                run.check_nothing_lost(db)
+                if self._stored:
+                    self._give_orders(db, Tournament(db, "cup"))
+            staffing = Staffing(workers=run.scenario.cores)
+            ended = run_tournament(self._file(), run.path, staffing, lambda _: None, self._progress)
+        except (Killed, StorageError):
+            return False
+        finally:
+            self._world.process.die()
+        return not run.order_due(len(ended.results), ended.status)
+
+    def _give_orders(self, db, tournament):
+        while order := self._run.order_due(len(tournament.results), tournament.status):
+            if order.verb == "withdraw":
+                director.withdraw(db, tournament, order.bot, "")
+            elif order.verb == "cancel" and tournament.status == RUNNING:
+                director.cancel(db, tournament)
+            elif order.verb == "cancel":
+                order = None
+            self._run.order_given(order)
+            if order and order.verb == "extend":
+                return  # the file now has more deals, and must be run before the next order
+
+    def _file(self):
+        settings = TournamentSettings()
+        settings.CopyFrom(self._run.settings)
+        for entry, bot in zip(settings.entries, self._run.scenario.field, strict=True):
+            entry.run = {PIPED: "piped", CHILD: "grpc:child"}.get(bot.seating, entry.run)
+        return TournamentFile(self._run.path.with_name("cup.toml"), settings, None, ())
+
+    def _progress(self, played, total):
+        if played > len(self._stored):
+            self._world.fail(STORED, f"{played} games were said to be played")
+
+    def _open_bot(self, spec, clock, **how):
+        if spec.kind == "house":
+            return open_bot(spec, clock, **how)
+        return bots.open_process(self._run, spec)
+
+    def _link(self, previous, event):
+        """Seats are told of a local game before it is stored, so its chain stands for the log."""
+        data, hash = link(previous, event)
+        if self._world.process.alive:
+            game_id = self._heads[hash] = event.started.game_id or self._heads.pop(previous)
+            self._run.witness.logged(game_id, data, hash)
+        return data, hash
+
+
+class _Pool:
+    """Workers on the one event loop. Each plays its chunks as a worker process does."""
+
+    def __init__(self, plan, size, tell):
+        self.size, self._plan = size, plan
+        self._lineups = [plan.lineup() for _ in range(size)]
+        self._idle = asyncio.Queue()
+        for lineup in self._lineups:
+            self._idle.put_nowait(lineup)
+
+    async def play(self, chunk):
+        lineup = await self._idle.get()
+        try:
+            return await worker._play(self._plan, lineup, chunk)
+        finally:
+            self._idle.put_nowait(lineup)
+
+    async def close(self):
+        for lineup in self._lineups:
+            await lineup.stop()

@@ -1,0 +1,150 @@
+"""What a seed asks for: a tournament, its field, the organiser's orders and the weather."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from trek.games.registry import GAMES
+from trek.tournament.formats import FORMATS
+from trek.tournament.settings import checked_settings
+from trek.v1.game_pb2 import Clock, Player
+from trek.v1.log_pb2 import Entry, TournamentSettings
+
+# How a bot is seated. The last two are processes of the host's, and die with it.
+HOUSE, REMOTE, PIPED, CHILD = "house", "remote", "piped", "child"
+# A steady bot is honest, and its delays and reconnects always fit in the clock. A flaky one is
+# honest, but may be slow, away or restarted.
+STEADY, FLAKY, LIAR = "steady", "flaky", "liar"
+
+# Clocks are short because the fair clock's heartbeat is simulated too.
+MOVE_MS = 100
+WAIT_SECONDS = 2.0
+
+
+class Entrant(NamedTuple):
+    name: str
+    seating: str
+    conduct: str
+    max_games: int = 1
+
+
+class Order(NamedTuple):
+    """Given once so many games are over, or the tournament is."""
+
+    games: int
+    verb: str
+    bot: str = ""
+
+
+@dataclass(frozen=True)
+class Weather:
+    # Odds for each transaction.
+    crash: float = 0
+    failed_write: float = 0
+    # Odds for each batch of messages.
+    disconnect: float = 0
+    duplicate: float = 0
+    # Odds, ten times a second, that the host is paused, stopped or killed.
+    upset: float = 0
+    # Instead of by odds, a crash just after this transaction is committed.
+    crash_after: int | None = None
+
+
+@dataclass(frozen=True)
+class Scenario:
+    seed: int
+    # `arena` or `local`.
+    host: str
+    settings: TournamentSettings
+    field: list[Entrant]
+    weather: Weather
+    orders: list[Order]
+    # A local run's workers, or an arena's cores for hosted bots.
+    cores: int = 2
+    ladder: bool = False
+
+    def __str__(self):
+        settings = self.settings
+        bots = ", ".join(f"{bot.name} ({bot.conduct} {bot.seating})" for bot in self.field)
+        return (
+            f"seed {self.seed}: {self.host}, {settings.game}, {settings.format}, "
+            f"{settings.seats} seats, ladder {self.ladder}\n{bots}\n{self.weather}\n{self.orders}"
+        )
+
+
+def scenario_of(seed):
+    random = Random(f"scenario {seed}")
+    host = random.choice(["arena", "arena", "local"])
+    game = GAMES[random.choice(sorted(GAMES))]
+    format_ = random.choice(FORMATS)
+    seats = 2 if format_ == "knockout" else random.choice([2, 2, *game.seats])
+    seatings = [HOUSE, PIPED, CHILD, *[REMOTE if host == "arena" else CHILD] * 4]
+    conducts = random.choice([[STEADY], [STEADY, STEADY, FLAKY, LIAR], [STEADY, FLAKY, LIAR]])
+    field = []
+    for number in range(seats + random.randint(0, 3 if seats < 4 else 1)):
+        seating = random.choice(seatings)
+        conduct = STEADY if seating == HOUSE else random.choice(conducts)
+        field.append(Entrant(f"bot-{number}", seating, conduct, random.choice([1, 4, 16, 16])))
+
+    terms = {"deals": random.randint(1, 6 if seats == 2 else 2)}
+    if format_ == "swiss":
+        terms["rounds"] = random.randint(1, 3)
+    elif format_ != "knockout" and random.random() < 0.05:
+        terms["max_tables"] = len(field)
+    # Most games are cut short: what goes wrong, goes wrong at starts, ends and between steps.
+    if game.name == "tricky-trek":
+        rounds = 200 if random.random() < 0.04 else random.choice([1, 2, 2, 3, 5])
+        options = {"max_rounds": rounds, "remove_survivors": random.random() < 0.5}
+    else:
+        options = {"max_turns": random.choice([6, 12, 12, 25, 1000])}
+    clock = Clock(
+        move_ms=MOVE_MS,
+        bank_ms=random.choice([0, 50]),
+        startup_ms=1000,
+        latency_ms=random.choice([0, 20]),
+        reveal_ms=MOVE_MS,
+        max_faults=random.choice([1, 3, 3, 10]),
+    )
+    settings = tournament(
+        field, game.name, options, clock, format=format_, seats=seats, **terms,
+        scoring=random.choice(["pairs", "winner"]), fresh_process=random.random() < 0.1,
+    )  # fmt: skip
+
+    # A local run has far fewer transactions than an arena.
+    scale = 1 if host == "arena" else 6
+    weather = Weather(
+        crash=scale * random.choice([0, 0.004, 0.015, 0.04]),
+        failed_write=scale * random.choice([0, 0.01, 0.05]),
+        disconnect=random.choice([0, 0.02, 0.2]),
+        duplicate=random.choice([0, 0.03, 0.2]),
+        upset=random.choice([0, 0.02, 0.1]),
+    )
+    verbs = [verb for verb in ("withdraw", "extend") if random.random() < 0.15]
+    orders = sorted(Order(random.randrange(20), verb, random.choice(field).name) for verb in verbs)
+    if random.random() < 0.1:
+        orders.append(Order(random.randrange(20), "cancel"))
+    ladder = host == "arena" and random.random() < 0.15
+    return Scenario(seed, host, settings, field, weather, orders, random.choice([1, 2, 4]), ladder)
+
+
+def tournament(field, game, options, clock, **terms):
+    entries = [
+        Entry(player=Player(name=bot.name), run="builtin:random" if bot.seating == HOUSE else "")
+        for bot in field
+    ]
+    options = GAMES[game].read_options(options, Path())
+    return checked_settings(
+        TournamentSettings(
+            name="cup", game=game, options=options, clock=clock, entries=entries, **terms
+        )
+    )
+
+
+def small_scenario(host, seatings, rounds):
+    """One deal of Tricky Trek at one table of steady bots, in calm weather."""
+    field = [Entrant(f"bot-{at}", seating, STEADY, 4) for at, seating in enumerate(seatings)]
+    clock = Clock(move_ms=MOVE_MS, startup_ms=1000, reveal_ms=MOVE_MS, max_faults=10)
+    options = {"max_rounds": rounds}
+    settings = tournament(field, "tricky-trek", options, clock, seats=len(field), deals=1)
+    return Scenario(0, host, settings, field, Weather(), [])

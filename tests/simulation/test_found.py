@@ -1,0 +1,121 @@
+"""Faults that the simulation found, each pinned without a seed, which any change would shift."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from tests import fake_time
+from tests.scripted import Scripted, events_of, setup
+from tests.service.hosting import SLOW_CLOCK, until
+from trek.games.commitment import digest
+from trek.log.database import StorageError
+from trek.seats.stream import StreamBot
+from trek.seats.table import play_game
+from trek.service import floor, journal
+from trek.service.arena import Arena, Policy
+from trek.service.ladder import LadderRules
+from trek.service.opening import OpenSeat
+from trek.service.store import open_store
+from trek.v1 import play_pb2 as pb
+from trek.v1.game_pb2 import Player
+
+SEED = SALT = bytes(32)
+
+
+class Line(list):
+    send = list.append
+
+    def __init__(self, bot, *game_ids):
+        bot.attach(self, pb.Hello(protocol=1, game_ids=game_ids))
+
+    def hang_up(self):
+        pass
+
+    def heard(self, kind):
+        return [getattr(message, kind) for message in self if message.HasField(kind)]
+
+
+@asynccontextmanager
+async def playing(path, write=None):
+    """An arena in which `ann`, who never answers, has a game under way."""
+    with open_store(path) as store:
+        if write:
+            real = store.write
+            store.write = lambda work: write(real, work)
+        arena = Arena(store, Policy(LadderRules([], 2, 0, SLOW_CLOCK), 60, 1, submissions=False))
+        ann = arena.floor.remote("ann")
+        line, started, finished = Line(ann), setup(move_ms=60_000), []
+        arena.floor.start(started, SEED, [ann, Scripted("bob")], finished.append)
+        await until(lambda: line.heard("turn"))
+        yield arena, ann, line, finished
+        await arena.close()
+
+
+def test_a_repeat_from_an_earlier_step_does_not_undo_a_hosted_bots_commitment():
+    class Desk(list):
+        def choose(self, step, action):
+            self.append((step, action))
+
+    seat = OpenSeat(StreamBot(Player(name="ann")), pb.GameStart(game_id="g"), desk := Desk())
+    for step in 0, 1:
+        seat.turn(pb.Turn(step=step))
+    for step in 1, 0:
+        seat.commit(step, digest("g", step, 0, "pig", SALT))
+    seat.reveal(1, "pig", SALT)
+    assert desk == [(1, "pig")]
+
+
+def test_a_missed_end_has_the_events_of_missed_turns_too():
+    async def play():
+        ann = StreamBot(Player(name="ann"))
+        record = await play_game(setup(move_ms=10, bank_ms=0), SEED, [ann, Scripted("bob")])
+        return record, Line(ann, record.started.game_id).heard("end")
+
+    record, (end,) = fake_time.run(play())
+    assert (end.first_event, end.events[:]) == (0, events_of(record))
+
+
+def test_a_stopping_arena_does_not_tell_a_bot_to_forget_its_game(tmp_path):
+    async def play():
+        async with playing(tmp_path / "trek.db") as (arena, ann, line, _):
+            await arena.close()
+            return Line(ann, line.heard("start")[0].game_id, "other").heard("welcome")
+
+    assert asyncio.run(play())[0].unknown_game_ids == ["other"]
+
+
+def test_failed_writes_that_took_effect_break_no_game_off(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(journal, "RETRY_SECONDS", 0)
+    writes = []
+
+    async def write(real, work):
+        writes.append(await real(work))
+        if len(writes) % 2:
+            raise StorageError("disk I/O error")
+
+    async def play():
+        async with playing(tmp_path / "trek.db", write) as (_, ann, line, finished):
+            ann.crashed("it gives up")
+            await until(lambda: finished)
+            return line
+
+    line = asyncio.run(play())
+    assert len(line.heard("start")) == len(line.heard("end")) == 1
+    assert "broke off" not in caplog.text
+
+
+def test_a_game_that_broke_off_as_its_end_was_stored_still_gives_a_receipt(tmp_path, monkeypatch):
+    monkeypatch.setattr(floor, "_RETRY_SECONDS", [0])
+
+    async def write(real, work):
+        await real(work)
+        if await real(lambda db: db.sql.execute("SELECT head FROM games").fetchone()[0]):
+            raise MemoryError
+
+    async def play():
+        async with playing(tmp_path / "trek.db", write) as (_, ann, line, finished):
+            ann.crashed("it gives up")
+            await until(lambda: finished)
+            return line.heard("end"), finished
+
+    (end,), (record,) = asyncio.run(play())
+    assert end.head == record.links[-1][1]
