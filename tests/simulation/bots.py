@@ -156,8 +156,16 @@ class Child(StreamBot):
         super().__init__(player)
         self._run, self._entrant = run, entrant
         self._dialler = None
+        self._broken_off = False
+
+    def leave(self, game_id, end):
+        self._broken_off |= end is None
+        super().leave(game_id, end)
 
     async def ready(self):
+        if self._broken_off:  # as the real one is, it is then restarted
+            self._broken_off = False
+            await self.close()
         if self._dialler is None:
             in_arena = self._run.scenario.host == "arena"
             self._dialler = dial(self._run, self._entrant, lambda: self, in_arena)

@@ -64,7 +64,10 @@ class LocalHost:
         return not run.order_due(len(ended.results), ended.status)
 
     def _give_orders(self, db, tournament):
-        while order := self._run.order_due(len(tournament.results), tournament.status):
+        """More deals are ordered through the file, which must be run before the next order."""
+        while tournament.settings.deals == self._run.settings.deals and (
+            order := self._run.order_due(len(tournament.results), tournament.status)
+        ):
             if order.verb == "withdraw":
                 director.withdraw(db, tournament, order.bot, "")
             elif order.verb == "cancel" and tournament.status == RUNNING:
@@ -72,8 +75,6 @@ class LocalHost:
             elif order.verb == "cancel":
                 order = None
             self._run.order_given(order)
-            if order and order.verb == "extend":
-                return  # the file now has more deals, and must be run before the next order
 
     def _file(self):
         settings = TournamentSettings()

@@ -2,9 +2,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 
-def test_the_soak_kills_and_resumes_an_arena():
-    flags = "--games", "0", "--kills", "1", "--target", "serve", "--jobs", "1"
+
+@pytest.mark.parametrize("target", ["serve", "two-workers"])
+def test_the_soak_kills_and_resumes(target):
+    flags = "--games", "0", "--kills", "1", "--target", target, "--jobs", "1"
     done = subprocess.run(
         [sys.executable, "-m", "tests.simulation.soak", *flags],
         cwd=Path(__file__).parents[2],
