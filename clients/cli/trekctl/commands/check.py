@@ -4,11 +4,10 @@ from dataclasses import asdict
 
 import click
 
-from trek.match.setup import DEFAULT_CLOCK
+from trek.match.setup import clock_with
 from trek.seats.check import Finding, check_bot
 from trek.seats.program import require_command
 from trek.text import plural
-from trek.v1.game_pb2 import Clock
 from trekctl.local_run import built_bot, clock_option
 from trekctl.options import json_option
 from trekctl.output import say, say_json
@@ -36,10 +35,7 @@ def check(bot: str, sandbox: bool, as_json: bool, **times: int) -> None:
     spec = built_bot(bot, sandbox)
     if spec.kind in ("stdio", "grpc"):
         require_command(spec)
-    clock = Clock()
-    clock.CopyFrom(DEFAULT_CLOCK)
-    for name, milliseconds in times.items():
-        setattr(clock, name, milliseconds)
+    clock = clock_with(**times)
 
     def on_trial(trial: str, findings: list[Finding]) -> None:
         if not as_json:
