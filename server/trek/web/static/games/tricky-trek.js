@@ -17,14 +17,14 @@ const SPOTS = 36;
 const HERE = { x: 0, y: 0 };
 /** @type {Layout} */
 const WIDE = {
-  trail: new Winding(9, { x: 118, y: 82 }, { x: 108, y: 122 }),
+  trail: new Winding(9, { x: 118, y: 104 }, { x: 108, y: 118 }),
   width: 1100,
   height: 680,
   card: 170,
 };
 /** @type {Layout} */
 const NARROW = {
-  trail: new Winding(6, { x: 82, y: 76 }, { x: 95, y: 108 }),
+  trail: new Winding(6, { x: 82, y: 100 }, { x: 95, y: 105 }),
   width: 640,
   height: 840,
   card: 124,
@@ -136,7 +136,7 @@ function leap(scene, { trail }, hand, move, pieces) {
       poses.push({ t: PUT, ...trail.at(origin), easing: "ease-out" });
       counted.forEach((hop, n) => {
         const [from, to] = [trail.at(counted[n - 1] ?? origin), trail.at(hop)];
-        const top = { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 - 42 };
+        const top = { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 - 36 };
         poses.push({ t: timeOf(n + 0.5), ...top, scale: 1.15, easing: "ease-in" });
         poses.push({ t: timeOf(n + 1), ...to, easing: "ease-out" });
       });
