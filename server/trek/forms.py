@@ -1,7 +1,9 @@
 """The TOML files that users write, checked against pydantic models with one clear error."""
 
+import re
 import tomllib
 import typing
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,6 +33,9 @@ class Form(BaseModel):
             if name in tidy:
                 raise ValueError(f"the key {quoted(name)} is given twice")
             if name not in cls.model_fields:
+                for table, field in cls.model_fields.items():
+                    if name in getattr(field.annotation, "model_fields", ()):
+                        raise ValueError(f"{name} belongs under a line that says [{table}]")
                 raise ValueError(f"unknown key {quoted(key)}; {suggest(name, cls.model_fields)}")
             kind = cls.model_fields[name].annotation
             # pydantic would read `true` as 1.
@@ -44,10 +49,12 @@ F = TypeVar("F", bound=Form)
 
 
 def read_form(form: type[F], path: Path) -> F:
+    text = read_text(path, MAX_TOML_BYTES)
     try:
-        table = tomllib.loads(read_text(path, MAX_TOML_BYTES))
+        table = tomllib.loads(text)
     except ValueError as error:
-        raise InputError(f"{path}: not valid TOML: {printable(str(error))}") from None
+        problem = printable(str(error))
+        raise InputError(f"{path}: not valid TOML: {problem}{_culprit(text, problem)}") from None
     except RecursionError:
         raise InputError(f"{path}: not valid TOML: nested too deeply") from None
     return checked_form(form, table, str(path))
@@ -63,6 +70,17 @@ def checked_form(form: type[F], table: Mapping[str, object], source: str) -> F:
             f" #{part + 1}" if isinstance(part, int) else f", {part}" for part in first["loc"]
         )
         raise InputError(f"{source}{printable(field)}: {_problem(first)}") from None
+
+
+def _culprit(text: str, problem: str) -> str:
+    """Pasted text brings curly quotes and spaces that look like plain ones."""
+    if not (where := re.search(r"at line (\d+), column (\d+)", problem)):
+        return ""
+    line = text.split("\n")[int(where[1]) - 1]
+    found = line[int(where[2]) - 1 :][:1]
+    if found.isascii():
+        return f": {quoted(line.strip())}"
+    return f": it has a {unicodedata.name(found, 'control code').lower()} there; retype it plainly"
 
 
 def _problem(error: Mapping[str, Any]) -> str:

@@ -23,12 +23,13 @@ def quoted(text: str, limit: int = 80) -> str:
 
 def normal_name(text: str) -> str:
     """One spelling for names that look the same: accents composed, outer spaces dropped."""
-    return unicodedata.normalize("NFC", text).strip()
+    # Bytes that were not text in an argument could be neither stored nor looked up.
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
 
 
 def checked_name(text: str, what: str = "bot name") -> str:
     name = normal_name(text)
-    if not 1 <= len(name) <= MAX_NAME_LENGTH or _UNSAFE.search(name):
+    if not 1 <= len(name) <= MAX_NAME_LENGTH or _UNSAFE.search(text.strip()):
         raise InputError(
             f"{what} {quoted(text)} must be 1 to {MAX_NAME_LENGTH} printable characters"
         )

@@ -4,6 +4,7 @@ import csv
 import json
 import shlex
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -117,3 +118,39 @@ def test_names_stay_text(trekctl):
         assert "[red]Zoë" in trekctl(command).stdout
     assert ",'+1'--," in trekctl("games", "--csv", "--bot", "+1'--").stdout
     assert "printable" in trekctl("play", "a\x1b[2J=builtin:random", *HOUSE, code=2).stderr
+
+
+def test_closed_streams_and_bytes_that_are_no_text_break_nothing(trekctl, tmp_path):
+    for line in "play builtin:random builtin:random 2>&-", "verify --all 2>&-", "games --csv >&-":
+        subprocess.run(f"trekctl {line}", shell=True, check=True, cwd=tmp_path)
+    assert "No games match" in trekctl("games", "--bot", "\udcff").stderr
+    trekctl("ratings", "--tournament", "\udcff", code=2)
+
+
+def test_a_forfeit_is_listed_with_its_cause(trekctl):
+    bot = """gone=sh -c 'read hello; echo {\\"id\\":0}; read start; read turn'"""
+    assert "2. gone (forfeit: crash)" in trekctl("play", bot, "builtin:random").stdout
+    (game,) = lines(trekctl("games", "--json"))
+    assert dict(zip(game["players"], game["forfeits"], strict=True)) == {
+        "gone": "crash",
+        "random": None,
+    }
+
+
+ONE_GAME_ONLY = """
+import os, time, trekbot
+
+def leave(end):
+    time.sleep(0.1)
+    os._exit(0)
+
+trekbot.run(lambda turn: turn.legal[0], on_end=leave)
+"""
+
+
+@pytest.mark.parametrize("prefix", ["", "grpc:"])
+def test_a_bot_that_exits_after_each_game_loses_none_for_it(trekctl, tmp_path, prefix):
+    (tmp_path / "bot.py").write_text(ONE_GAME_ONLY)
+    args = f"{prefix}python3 bot.py", "builtin:random", "--games", 3, "--move-ms", 60_000
+    assert [game["faults"] for game in lines(trekctl("play", *args, "--json"))] == [[0, 0]] * 3
+    assert "is started again" in trekctl("logs", "last").stdout

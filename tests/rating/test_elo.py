@@ -134,7 +134,7 @@ def test_no_prior_and_a_sweep_is_refused_by_name():
     games = "cd", "dc", "ab", "ba", "ac", "bd"
     with pytest.raises(InputError, match="no finite answer: 'a', 'b' won every game"):
         rated(*games, prior=0)
-    assert rated(*games)["a"].note.startswith("one of 2 that won every game against the rest")
+    assert rated(*games)["a"].note.startswith("in a group of 2 that gave no point")
 
 
 def test_groups_that_never_met_are_not_compared():

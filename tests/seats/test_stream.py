@@ -287,3 +287,15 @@ def test_a_wrong_token_is_turned_away_and_a_newer_stream_takes_over():
             assert await first.call.read() is grpc.aio.EOF
 
     asyncio.run(run())
+
+
+def test_bytes_that_are_no_request_end_the_stream_with_a_reason():
+    async def run():
+        async with host("a") as (_, clients):
+            play = clients["a"].channel.stream_stream("/trek.v1.PlayService/Play")
+            call = play(metadata=[("authorization", "Bearer a")])
+            await call.write(b"\xff\xff")
+            assert await call.code() == grpc.StatusCode.INVALID_ARGUMENT
+            assert "PlayRequest" in await call.details()
+
+    asyncio.run(run())

@@ -165,8 +165,6 @@ def test_any_bytes_end_at_most_their_own_stream(eve, greeted, data):
         if is_request(data):
             assert await eve.is_answered()
         else:
-            while await eve.call.read() is not grpc.aio.EOF:
-                pass
-            assert await eve.call.code() == grpc.StatusCode.OK
+            assert await eve.call.code() == grpc.StatusCode.INVALID_ARGUMENT
 
     eve.target.run(converse())

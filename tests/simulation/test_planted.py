@@ -113,7 +113,7 @@ def the_hosts_pause_is_charged_to_bots(real, clock):
 
 @plant(BINDING, Place, "commit")
 def a_changed_commitment_is_taken_after_a_restart(real, place, step, digest):
-    resumed = place.sealed_by_bot and not place.events_told and not place.think_us
+    resumed = place.sealed_by_bot and not place._events_told and not place.think_us
     if resumed and step == place.step and place._referee.commitments:
         place.digest = place._referee.commitments[place.number] = digest
     real(place, step, digest)

@@ -21,6 +21,7 @@ def game_json(listing: Listing) -> dict[str, object]:
         "faults": [seat.faults for seat in seats],
         "decisions": game.decisions or 0,
         "versions": [seat.version for seat in seats],
+        "forfeits": [seat.forfeit for seat in seats],
         "ending": game.ending,
         "origin": game.origin,
         "tournament": game.tournament,
@@ -37,7 +38,10 @@ def outcome(listing: Listing) -> str:
     places = []
     for seat in sorted(listing.seats, key=lambda seat: seat.rank or 0):
         facts = [] if seat.score is None else [str(seat.score)]
-        facts += [plural(seat.faults, "fault")] if seat.faults else []
+        if seat.forfeit:
+            facts.append(f"forfeit: {seat.forfeit.replace('_', ' ')}")
+        elif seat.faults:
+            facts.append(plural(seat.faults, "fault"))
         places.append(f"{seat.rank}. {seat.name}" + (f" ({', '.join(facts)})" if facts else ""))
     return "  ".join(places)
 
@@ -56,16 +60,19 @@ def say_output(text: str) -> None:
 def say_ratings(rows: Sequence[RatingRow]) -> None:
     """One table, with any notes under it."""
     say_table(
-        [">Rank", "Bot", ">Elo", "95% interval", ">Games", ">Wins", ">Points"],
+        [">Rank", "Bot", ">Elo", "95% interval", ">Games", ">Wins", ">Points", ">Score"],
         (
             [
                 row.rank,
                 _label(row),
-                f"{row.elo:.0f}",
-                "-" if row.low is None else f"{row.low:.0f} to {row.high:.0f}",
+                round(row.elo) if row.games else "-",
+                "-"
+                if row.low is None or row.high is None
+                else f"{round(row.low)} to {round(row.high)}",
                 row.games,
                 row.wins,
                 f"{row.points:.1f}",
+                f"{row.points / row.games:.1%}" if row.games else "-",
             ]
             for row in rows
         ),

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -110,6 +111,9 @@ def trekctl(db: str | None) -> None:
 
 
 def main() -> None:
+    for name in "stdin", "stdout", "stderr":
+        if getattr(sys, name) is None:  # it was closed, as by `2>&-`
+            setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115
     # Names may be in any script, whatever the terminal's encoding.
     for stream in sys.stdout, sys.stderr:
         if reconfigure := getattr(stream, "reconfigure", None):

@@ -39,6 +39,8 @@ class SeatRow(NamedTuple):
     answers: int = 0
     think_us: int = 0
     longest_us: int = 0
+    # The kind of fault that made it forfeit.
+    forfeit: str | None = None
 
 
 class FaultRow(NamedTuple):
@@ -74,12 +76,12 @@ def listing(record: Record) -> Listing:
     if result is None:
         return Listing(game, [SeatRow(*player) for player in players])
     scores = result.scores or [None] * len(players)
-    seats = [
-        SeatRow(*player, rank, score, len(t.faults), t.answers, t.think_us, t.longest_us)
-        for player, rank, score, t in zip(
-            players, result.ranks, scores, record.tallies, strict=True
-        )
-    ]
+    seats = []
+    for player, rank, score, tally in zip(
+        players, result.ranks, scores, record.tallies, strict=True
+    ):
+        account = len(tally.faults), tally.answers, tally.think_us, tally.longest_us
+        seats.append(SeatRow(*player, rank, score, *account, enum_name(FaultKind, tally.forfeit)))
     return Listing(game, seats)
 
 

@@ -55,7 +55,7 @@ def format_1(db: Database) -> None:
     db.create_table(
         "seats",
         {"game_key": int, "seat": int, "name": str, "version": str, "rank": int, "score": int}
-        | {"faults": int, "answers": int, "think_us": int, "longest_us": int},
+        | {"faults": int, "answers": int, "think_us": int, "longest_us": int, "forfeit": str},
         pk=("game_key", "seat"),
         foreign_keys=[("game_key", "games", "key")],
     ).create_index(["name", "game_key"])

@@ -45,6 +45,8 @@ class Tally:
     think_us: int = 0
     longest_us: int = 0
     faults: list[tuple[int, FaultKind.ValueType]] = field(default_factory=list)
+    # The fault that made it forfeit, if one did.
+    forfeit: FaultKind.ValueType = FAULT_KIND_UNSPECIFIED
 
 
 class Referee:
@@ -167,6 +169,7 @@ class Referee:
         self.events.append(Event(fault=Fault(seat=seat, kind=kind)))
         if kind in LEAVING or len(faults) >= self.started.clock.max_faults:
             self.forfeited[seat] = self.step
+            self.tallies[seat].forfeit = kind
             self.events.append(Event(forfeit=Forfeit(seat=seat, cause=kind)))
 
     def _next_step(self) -> None:

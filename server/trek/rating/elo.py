@@ -146,8 +146,14 @@ def _sweep_note(scores: Floats, bot: int, sweepers: Indexes) -> str | None:
         return "won every game, so it may be stronger by any amount"
     if not scores[bot].any():
         return "lost every game, so it may be weaker by any amount"
-    if bot in sweepers:
-        return f"one of {len(sweepers)} that won every game against the rest, so may be stronger"
+    # The smaller side of the divide carries the note.
+    above, below = len(sweepers), len(scores) - len(sweepers)
+    if bot in sweepers and above <= below:
+        return f"in a group of {above} that gave no point to the other {below}; the gap is a guess"
+    if bot not in sweepers and above > below:
+        return (
+            f"in a group of {below} that took no point from the other {above}; the gap is a guess"
+        )
     return None
 
 

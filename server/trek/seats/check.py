@@ -188,7 +188,10 @@ class _Examiner:
         if not isinstance(self.bot, StdioBot):
             return "Answer a sealed turn with `commit` and any other with `act`, within time_ms."
         if await self.bot.catches_up(_PATIENCE_SECONDS):
-            return "The answer came late: stop thinking a little before the turn's time_ms."
+            return (
+                "The answer came late: stop thinking a little before the turn's time_ms. Work done "
+                "at one game's end, or at the next one's start, counts against its first turn."
+            )
         await self.bot.close()
         if not self.bot.owes_answer:
             return UNFLUSHED

@@ -45,6 +45,9 @@ class GrpcChildBot(StreamBot):
             if not (self.program.running and self._is_sound()):
                 await self._restart()
 
+    def is_reused(self) -> bool:
+        return self.program.has_left_a_game
+
     def sit(self, start: GameStart, desk: Desk) -> Seat:
         self.program.sit(desk)
         return super().sit(start, desk)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from trek.errors import TrekError
 from trek.games.commitment import DIGEST_BYTES, SALT_BYTES, digest
 from trek.match import messages
 from trek.match.record import Output
@@ -52,7 +53,6 @@ class Place:
         self.waiting = False
         # Why the bot is gone, if it is.
         self.left = FAULT_KIND_UNSPECIFIED
-        self.events_told = 0
 
         self._referee = referee
         self._settled = settled
@@ -64,10 +64,27 @@ class Place:
         self._to_reveal: Commitments | None = None
         # Steps that timed out and that the bot has still not answered.
         self._owed: list[int] = []
+        self._events_told = 0
+        # A process that dies after one game may be noticed only in the next, which is not to blame.
+        self._may_restart = False
+        self._restarting: asyncio.Task[None] | None = None
         self._output: dict[int, list[str]] = {}
         self._room = MAX_OUTPUT
 
     # What the table calls.
+
+    def sit(self) -> None:
+        self._may_restart = self.bot.is_reused()
+        self.seat = self.bot.sit(messages.game_start(self._referee, self.number), self)
+
+    def rise(self, receipt: bytes | None) -> None:
+        """With None, the game was broken off."""
+        self._stop()
+        if self._restarting is not None:
+            self._restarting.cancel()
+        if self.seat is not None:
+            told = self._events_told
+            self.seat.end(messages.game_end(self._referee, told, receipt) if receipt else None)
 
     def ask(self) -> None:
         referee = self._referee
@@ -79,10 +96,6 @@ class Place:
     def ask_reveal(self, commitments: Commitments) -> None:
         self._to_reveal = commitments
         self._wait_for(self._referee.started.clock.reveal_ms / 1000)
-
-    def stop(self) -> None:
-        self.waiting = False
-        self._clock.cancel(self._time_out)
 
     def outputs(self) -> list[Output]:
         return [Output(self.number, step, "".join(parts)) for step, parts in self._output.items()]
@@ -137,7 +150,7 @@ class Place:
         self._settle()
 
     def repeat(self) -> None:
-        self.events_told = 0
+        self._events_told = 0
         if self.waiting:
             self._send()
 
@@ -151,7 +164,13 @@ class Place:
         self._output.setdefault(self.step, []).append(kept)
 
     def crashed(self, reason: str) -> None:
-        if not self.left:
+        if self._may_restart and self.seat is not None:
+            self.note(f"{reason} before its first answer, and is started again")
+            self._clock.cancel(self._time_out)
+            seat, self.seat, self._may_restart = self.seat, None, False
+            seat.end(None)
+            self._restarting = asyncio.create_task(self._restart())
+        elif not self.left:
             self.left = FAULT_KIND_CRASH
             self.note(reason)
             if self.waiting:
@@ -163,10 +182,23 @@ class Place:
         gap = "\n" if parts and not parts[-1].endswith("\n") else ""
         parts.append(f"{gap}[trekctl: {text}]\n")
 
+    async def _restart(self) -> None:
+        try:
+            await self.bot.ready()
+        except TrekError as error:
+            self.crashed(str(error))
+            return
+        self._events_told = 0
+        self.sit()
+        if self.waiting:
+            self.ask()
+
     def _wait_for(self, seconds: float) -> None:
         if self.left:
             return
         self.waiting = True
+        if self.seat is None:
+            return  # it is being restarted, and is asked when it is back
         if self.bot.timed:
             self._allowed = seconds + self._free
             self._start_clock(CATCH_UP_SECONDS if len(self._owed) == 1 else 0)
@@ -183,8 +215,8 @@ class Place:
         if self._to_reveal is not None:
             self.seat.commitments(self._to_reveal)
         else:
-            turn = messages.turn(self._referee, self.number, self.events_told)
-            self.events_told = len(self._referee.events)
+            turn = messages.turn(self._referee, self.number, self._events_told)
+            self._events_told = len(self._referee.events)
             self.seat.turn(turn)
 
     def _check_open(self, step: int, answered: bool) -> None:
@@ -216,5 +248,10 @@ class Place:
         self._settle()
 
     def _settle(self) -> None:
-        self.stop()
+        self._may_restart = False
+        self._stop()
         self._settled()
+
+    def _stop(self) -> None:
+        self.waiting = False
+        self._clock.cancel(self._time_out)

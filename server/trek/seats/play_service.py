@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 
 import grpc
+from google.protobuf.message import DecodeError
 
 from trek.seats.stream import StreamBot
 from trek.v1 import play_pb2_grpc
@@ -87,21 +88,22 @@ class PlayServicer(play_pb2_grpc.PlayServiceServicer):
                 del self._lines[bot]
             reader.cancel()
             writer.cancel()
-        if line.overflowed:
-            await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "you are not reading")
+        if line.complaint:
+            await context.abort(*line.complaint)
 
 
 class _GrpcLine:
     def __init__(self) -> None:
         self.ended = asyncio.Event()
-        self.overflowed = False
+        # Why the host ends the stream, if the bot is the cause.
+        self.complaint: tuple[grpc.StatusCode, str] | None = None
         self._backlog: list[HostMessage] = []
         self._wake = asyncio.Event()
         self._credit = float(_MAX_CREDIT)
 
     def send(self, message: HostMessage) -> None:
         if len(self._backlog) >= MAX_BACKLOG:
-            self.overflowed = True
+            self.complaint = grpc.StatusCode.RESOURCE_EXHAUSTED, "you are not reading"
             self.hang_up()
         elif not self.ended.is_set():
             self._backlog.append(message)
@@ -142,8 +144,11 @@ class _GrpcLine:
             while not self.ended.is_set():
                 try:
                     request = await context.read()
+                except DecodeError:
+                    self.complaint = grpc.StatusCode.INVALID_ARGUMENT, "that is no PlayRequest"
+                    return
                 except Exception:
-                    return  # a dropped stream, or bytes that are no PlayRequest
+                    return  # a dropped stream
                 if request is grpc.aio.EOF:
                     return
                 now = time()

@@ -51,6 +51,7 @@ class Program:
         self._reader: LineReader | None = None
         self._greeted = False
         self._has_sat = False
+        self.has_left_a_game = False
         self._ending = "was not started"
         self.child: Child | None = None
         self.tail = Tail(_TAIL_LINES)
@@ -74,7 +75,7 @@ class Program:
         """Follow it with `await_hello`. `socket` is one that the sandbox must let through."""
         spec = self._spec
         self.tail = Tail(_TAIL_LINES)
-        self._greeted = self._has_sat = False
+        self._greeted = self._has_sat = self.has_left_a_game = False
         self._reader = reader
         require_command(spec)
         if self._sandbox:
@@ -121,6 +122,7 @@ class Program:
             asyncio.get_running_loop().call_soon(self._report_crash, desk)
 
     def leave(self, desk: Desk) -> None:
+        self.has_left_a_game = True
         if self.child:
             self.child.read_stderr()
         if desk in self._desks:

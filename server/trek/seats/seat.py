@@ -87,6 +87,10 @@ class Bot(ABC):
         A bot with room for several games must bear several calls at once.
         """
 
+    def is_reused(self) -> bool:
+        """Whether its process has finished a game, and so may be about to exit."""
+        return False
+
     @abstractmethod
     def sit(self, start: GameStart, desk: Desk) -> Seat: ...
 

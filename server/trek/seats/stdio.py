@@ -42,6 +42,9 @@ class StdioBot(Bot):
             await fair_clock().wait(self._caught_up, seconds)
         return not self._owed
 
+    def is_reused(self) -> bool:
+        return self.program.has_left_a_game
+
     def sit(self, start: GameStart, desk: Desk) -> Seat:
         self.program.sit(desk)
         self.send(

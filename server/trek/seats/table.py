@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
-from trek.match import messages
 from trek.match.chain import Link, head, link
 from trek.match.record import Opening, Record
 from trek.match.referee import Referee
@@ -106,16 +105,13 @@ class _Table:
             await self._save_step()
             for place in self.places:
                 if not place.left:
-                    place.seat = place.bot.sit(messages.game_start(referee, place.number), place)
+                    place.sit()
             while referee.result is None:
                 await self._step()
             finished = True
         finally:
             for place in self.places:
-                place.stop()
-                if place.seat is not None:
-                    end = messages.game_end(referee, place.events_told, head(self._links))
-                    place.seat.end(end if finished else None)
+                place.rise(head(self._links) if finished else None)
         return self._record(0)
 
     async def _step(self) -> None:

@@ -36,6 +36,9 @@ class HostedBot(Bot):
                 self._bot = open_bot(spec, self.clock, sandbox=True)
             await self._bot.ready()
 
+    def is_reused(self) -> bool:
+        return self._bot is not None and self._bot.is_reused()
+
     def sit(self, start: GameStart, desk: Desk) -> Seat:
         assert self._bot is not None
         return OpenSeat(self._bot, start, desk)

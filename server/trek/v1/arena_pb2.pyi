@@ -180,6 +180,7 @@ class ListedSeat(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     THINK_US_FIELD_NUMBER: _builtins.int
     LONGEST_US_FIELD_NUMBER: _builtins.int
+    FORFEIT_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """From 0."""
     name: _builtins.str
@@ -198,6 +199,8 @@ class ListedSeat(_message.Message):
     """Microseconds charged to its clock in all."""
     longest_us: _builtins.int
     """Those of its slowest answer."""
+    forfeit: _builtins.str
+    """If it forfeited, the kind of its last fault: `timeout`, `crash` and so on."""
     def __init__(
         self,
         *,
@@ -210,17 +213,22 @@ class ListedSeat(_message.Message):
         answers: _builtins.int = ...,
         think_us: _builtins.int = ...,
         longest_us: _builtins.int = ...,
+        forfeit: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "_score", b"_score", "_version", b"_version", "rank", b"rank", "score", b"score", "version", b"version"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_forfeit", b"_forfeit", "_rank", b"_rank", "_score", b"_score", "_version", b"_version", "forfeit", b"forfeit", "rank", b"rank", "score", b"score", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "_score", b"_score", "_version", b"_version", "answers", b"answers", "faults", b"faults", "longest_us", b"longest_us", "name", b"name", "rank", b"rank", "score", b"score", "seat", b"seat", "think_us", b"think_us", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forfeit", b"_forfeit", "_rank", b"_rank", "_score", b"_score", "_version", b"_version", "answers", b"answers", "faults", b"faults", "forfeit", b"forfeit", "longest_us", b"longest_us", "name", b"name", "rank", b"rank", "score", b"score", "seat", b"seat", "think_us", b"think_us", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__forfeit: _TypeAlias = _typing.Literal["forfeit"]  # noqa: Y015
+    _WhichOneofArgType__forfeit: _TypeAlias = _typing.Literal["_forfeit", b"_forfeit"]  # noqa: Y015
     _WhichOneofReturnType__rank: _TypeAlias = _typing.Literal["rank"]  # noqa: Y015
     _WhichOneofArgType__rank: _TypeAlias = _typing.Literal["_rank", b"_rank"]  # noqa: Y015
     _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
     _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
     _WhichOneofReturnType__version: _TypeAlias = _typing.Literal["version"]  # noqa: Y015
     _WhichOneofArgType__version: _TypeAlias = _typing.Literal["_version", b"_version"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__forfeit) -> _WhichOneofReturnType__forfeit | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rank) -> _WhichOneofReturnType__rank | None: ...
     @_typing.overload

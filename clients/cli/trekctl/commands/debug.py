@@ -59,6 +59,9 @@ async def _debug(links: Sequence[Link], seat: int, bot: Bot, as_json: bool) -> N
     referee = replay.referee
     names = [player.name for player in referee.started.players]
     story, told = Story(referee.rules, names, [seat]), 0
+    if not as_json:
+        others = ", ".join(f"{n} {name}" for n, name in enumerate(names) if n != seat)
+        say(f"Seat {seat} was played by {names[seat]}; the others were {others}.")
     printed = _Printed()
     choices: list[dict[str, object]] = []
     differing: list[int] = []

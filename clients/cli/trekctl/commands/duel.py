@@ -139,7 +139,7 @@ def conclusion(
         return None, f"{new} is not weaker than {old} by as much as {-elo0:g} Elo: {lead}"
     if verdict == "H0":
         return None, f"{new} is not stronger than {old} by as much as {elo1:g} Elo: {lead}"
-    return None, f"--max-games ran out before it was clear whether {new} is stronger: {lead}"
+    return None, f"--max-games ran out before the test reached a verdict on {new}. So far {lead}"
 
 
 def _margin(estimate: Estimate) -> str:
