@@ -34,7 +34,9 @@ class Form(BaseModel):
                 raise ValueError(f"the key {quoted(name)} is given twice")
             if name not in cls.model_fields:
                 for table, field in cls.model_fields.items():
-                    if name in getattr(field.annotation, "model_fields", ()):
+                    kinds = field.annotation, *typing.get_args(field.annotation)
+                    is_list = typing.get_origin(field.annotation) in (list, tuple)
+                    if not is_list and any(name in getattr(k, "model_fields", ()) for k in kinds):
                         raise ValueError(f"{name} belongs under a line that says [{table}]")
                 raise ValueError(f"unknown key {quoted(key)}; {suggest(name, cls.model_fields)}")
             kind = cls.model_fields[name].annotation

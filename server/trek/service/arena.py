@@ -20,7 +20,6 @@ from trek.seats.seat import Bot
 from trek.service import entrants, entry
 from trek.service.contest import Contest
 from trek.service.floor import Floor
-from trek.service.hosted import HostedBot
 from trek.service.journal import Journal
 from trek.service.ladder import Ladder, LadderRules
 from trek.service.store import Store
@@ -189,7 +188,7 @@ class Arena:
         """Tournaments have first call on their bots, and on the cores."""
         wanted = set().union(*(contest.wanted for contest in self.contests.values()))
         bots: list[Bot] = [bot for bot in self.floor.remotes.values() if bot.connected.is_set()]
-        if not any(isinstance(bot, HostedBot) for bot in wanted):
+        if not any(contest.short_of_cores for contest in self.contests.values()):
             latest = self.workshop.latest.items()
             bots += [
                 self.floor.entrant(Player(name=name, version=version))

@@ -62,6 +62,8 @@ class Contest:
         self._tables: dict[int, dict[_Table, None]] = {}
         # The bots that it has games for, which the ladder must leave alone.
         self.wanted = set(self._bots)
+        # Whether a table of its submitted bots waits for more cores than are free.
+        self.short_of_cores = False
         self._playing: set[str] = set()
         self._wake = asyncio.Event()
         self._stale = False
@@ -105,6 +107,7 @@ class Contest:
     def match(self) -> None:
         """Starts the games whose bots are all free, or absent."""
         floor, starts = self._floor, 0
+        self.short_of_cores = False
         free = {entry: bot for entry in self._tables if (bot := self._available(entry))}
         for entry in list(free):
             for table in list(self._tables.get(entry, ()) if entry in free else ()):
@@ -115,6 +118,7 @@ class Contest:
                         floor.changed.set()
                         return
                     if not floor.has_cores_for([free[each] for each in table.entries]):
+                        self.short_of_cores = True
                         break
                     self._start(table, free)
                     starts += 1
@@ -143,6 +147,7 @@ class Contest:
                 del self._tables[entry][table]
                 if not self._tables[entry]:
                     del self._tables[entry]
+                    self.wanted.discard(self._bots[entry])
 
     def _finished(self, record: Record) -> None:
         self._playing.remove(fixture_key(record.started.fixture))

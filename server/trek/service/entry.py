@@ -109,9 +109,9 @@ def _choose_versions(
     if cutoff_ms > now_ms:
         raise NotYet("the cutoff has not come")
     playing = {entry.player.name: entry for entry in settings.entries if not entry.run}
-    for waiting in submissions.unchecked(db):
-        if waiting.entrant in playing and waiting.time_ms <= cutoff_ms:
-            raise NotYet(f"a submission by {quoted(waiting.entrant)} is being checked")
+    for entrant in submissions.undecided(db, cutoff_ms):
+        if entrant in playing:
+            raise NotYet(f"a submission by {quoted(entrant)} is being checked")
     versions = submissions.last_good(db, cutoff_ms)
     for name, entry in playing.items():
         entry.player.version = versions.get(name, "")

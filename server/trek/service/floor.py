@@ -5,12 +5,13 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
 
-from trek.errors import TrekError
+from trek.errors import InputError, TrekError
 from trek.log import secrets
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
@@ -36,6 +37,7 @@ _HOUSE_GAMES = {"search": 4}
 _OTHER_HOUSE_GAMES = 32
 # A submitted bot that is not seated again within this time is stopped.
 _LINGER_SECONDS = 0.25
+_QUEUE_SECONDS = 0.05
 # Before each new try at a game that broke off through no bot's fault. While the host is short of
 # something, such as disk or file descriptors, the last is repeated.
 _RETRY_SECONDS = (1, 10, 60)
@@ -59,7 +61,8 @@ class Floor:
         self._wait, self._cores = Wait(wait), cores
         self._hosted: dict[tuple[str, str], HostedBot] = {}
         self._seated: Counter[Bot] = Counter()
-        self._cores_busy = 0
+        # Cores booked by tables, and those of them whose table still waits for others to finish.
+        self._cores_busy = self._cores_queued = 0
         self._chores: set[asyncio.Task[None]] = set()
 
     # The bots.
@@ -159,6 +162,7 @@ class Floor:
                     number and await self._store.read(partial(_is_logged, game_id))
                 ):
                     return await self._resume(game_id, bots)
+                await self._gather(bots)
                 return await play_game(setup, dice_seed, bots, self._journal)
             except Exception as error:
                 if isinstance(error, OSError) or type(error) is TrekError:
@@ -179,7 +183,35 @@ class Floor:
         events = (event for logged in log for event in public_events(logged))
         out = {event.forfeit.seat for event in events if event.HasField("forfeit")}
         bots = [Absentee(bot.player) if seat in out else bot for seat, bot in enumerate(bots)]
+        await self._gather(bots)
         return await resume_game(links, dice_seed, openings, bots, self._journal)
+
+    async def _gather(self, bots: Sequence[Bot]) -> None:
+        """While a table waits for an entrant or a build, its cores serve other games."""
+        cores = _cores_needed(bots)
+        hosted = [(b.player.name, b.player.version) for b in bots if isinstance(b, HostedBot)]
+        unbuilt = [version for version in hosted if not self._workshop.is_built(*version)]
+        away = [bot for bot in bots if isinstance(bot, RemoteBot) and not bot.connected.is_set()]
+        if not cores or not (unbuilt or away):
+            return
+        self._cores_busy -= cores
+        self.changed.set()
+        try:
+            # The table meets any failure again, and puts it on the record.
+            for version in unbuilt:
+                with suppress(InputError):
+                    await self._workshop.built(*version)
+            for bot in away:
+                with suppress(InputError):
+                    await bot.ready()
+        finally:
+            self._cores_busy += cores
+        self._cores_queued += cores
+        try:
+            while (used := self._cores_busy - self._cores_queued) and used + cores > self._cores:
+                await asyncio.sleep(_QUEUE_SECONDS)
+        finally:
+            self._cores_queued -= cores
 
     def _clear(self, game_id: str, bots: Sequence[Bot]) -> None:
         self._cores_busy -= _cores_needed(bots)

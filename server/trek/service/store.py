@@ -5,7 +5,7 @@ import fcntl
 import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -38,12 +38,21 @@ def open_store(path: Path) -> Iterator[Store]:
     """Only one arena may have a database at a time."""
     with ExitStack() as stack:
         open_to_write(path).close()  # a wrong path is refused before a lock file is left beside it
+        _keep_from_others(path)
         lock = stack.enter_context(Path(f"{path.resolve()}.arenalock").open("a"))
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"{path}: another `trekctl serve` is using it") from None
         yield Store(path, stack)
+
+
+def _keep_from_others(path: Path) -> None:
+    """It holds the dice of running games. Its group keeps whatever access it was given."""
+    for suffix in "", "-wal", "-shm":
+        with suppress(OSError):
+            file = Path(f"{path.resolve()}{suffix}")
+            file.chmod(file.stat().st_mode & ~0o007)
 
 
 async def _run(thread: ThreadPoolExecutor, work: Callable[[Database], T], db: Database) -> T:

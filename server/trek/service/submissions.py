@@ -12,6 +12,7 @@ CHECKING, GOOD, FAILED = "checking", "good", "failed"
 # For each entrant.
 MAX_STORED_MB = 1024
 MAX_AN_HOUR = 30
+MAX_UNCHECKED = 3
 
 _PAGE = 100
 
@@ -35,6 +36,8 @@ def check_allowed(db: Database, entrant: str, time_ms: int) -> None:
     ).fetchone()
     if recent >= MAX_AN_HOUR:
         raise InputError(f"an entrant may submit {MAX_AN_HOUR} times an hour; try again later")
+    if sum(each.entrant == entrant for each in unchecked(db)) >= MAX_UNCHECKED:
+        raise InputError(f"{MAX_UNCHECKED} of your submissions await a verdict; wait for one")
 
 
 def add(
@@ -88,6 +91,15 @@ def unchecked(db: Database) -> list[Submission]:
     """Oldest first."""
     rows = db.sql.execute(f"{_SELECT} WHERE status = ? ORDER BY number", [CHECKING])
     return [Submission(*row) for row in rows]
+
+
+def undecided(db: Database, cutoff_ms: int) -> list[str]:
+    """The entrants whose last good version before the cutoff may be one that is still unchecked."""
+    query = (
+        "SELECT entrant, status FROM submissions WHERE status != ? AND time_ms <= ? ORDER BY number"
+    )
+    latest = dict(db.sql.execute(query, [FAILED, cutoff_ms]))
+    return [entrant for entrant, status in latest.items() if status == CHECKING]
 
 
 def last_good(db: Database, cutoff_ms: int = 2**62) -> dict[str, str]:

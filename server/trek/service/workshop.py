@@ -1,4 +1,4 @@
-"""Unpacks, builds and checks submissions, always in the sandbox and one at a time.
+"""Unpacks, builds and checks submissions, always in the sandbox.
 
 The folders, in DATABASE.bots/, are only a cache: a missing one is made again from its archive.
 """
@@ -53,7 +53,8 @@ class Workshop:
         self.arriving: dict[str, int] = {}
         self._store, self._clock = store, clock
         self._root = Path(f"{store.path.resolve()}.bots")
-        self._unpacking, self._building = asyncio.Lock(), asyncio.Lock()
+        # A folder that a game needs is rebuilt beside the checks, not behind them.
+        self._unpacking, self._rebuilding = asyncio.Lock(), asyncio.Lock()
         self._arrived = asyncio.Event()
         self._built: dict[tuple[str, str], BotSpec] = {}
         _remove(self._root / "scratch")
@@ -89,7 +90,9 @@ class Workshop:
                 if waiting := await self._store.read(submissions.unchecked):
                     first = min(waiting, key=lambda each: served.get(each.entrant, 0))
                     served[first.entrant] = time.monotonic()
-                    await self._judge(first.entrant, first.version)
+                    # If the newest is good, no tournament need wait for the others.
+                    *_, newest = (each for each in waiting if each.entrant == first.entrant)
+                    await self._judge(newest.entrant, newest.version)
                     continue
                 kept = kept_names()
                 for folder in list(self._root.glob("*-*/")):
@@ -105,14 +108,16 @@ class Workshop:
     async def built(self, entrant: str, version: str) -> BotSpec:
         """A stored version, ready to start. Raises InputError if it does not build."""
         key, folder = (entrant, version), self._folder(entrant, version)
-        if key not in self._built or not folder.is_dir():
+        if not self.is_built(*key):
             spec = await _in_thread(lambda: _if_built(entrant, version, folder))
             if spec is None:
-                async with self._building:
-                    data = await self._store.read(lambda db: submissions.bundle_of(db, *key))
-                    spec = await _in_thread(lambda: _build(entrant, version, data, folder))
+                async with self._rebuilding:
+                    spec = await self._make(*key)
             self._built[key] = spec
         return self._built[key]
+
+    def is_built(self, entrant: str, version: str) -> bool:
+        return (entrant, version) in self._built and self._folder(entrant, version).is_dir()
 
     def scratch(self) -> Path:
         """On the database's disk, and emptied at each start."""
@@ -120,16 +125,23 @@ class Workshop:
         (self._root / "scratch").mkdir(exist_ok=True)
         return self._root / "scratch"
 
+    async def _make(self, entrant: str, version: str) -> BotSpec:
+        data = await self._store.read(lambda db: submissions.bundle_of(db, entrant, version))
+        folder = self._folder(entrant, version)
+        return await _in_thread(lambda: _build(entrant, version, data, folder))
+
     async def _judge(self, entrant: str, version: str) -> None:
         folder = self._folder(entrant, version)
         try:
             findings = await check_bot(
-                await self.built(entrant, version), self._clock, sandbox=True
+                await self._make(entrant, version), self._clock, sandbox=True
             )
             good = not any(finding.is_problem for finding in findings)
             report = "\n".join(f"{finding.trial}: {finding.message}" for finding in findings)
         except InputError as error:
             good, report = False, str(error)
+        except PermissionError as error:
+            good, report = False, f"Its build left {error.filename} where it cannot be used."
         except (TrekError, OSError):
             raise  # the host's trouble, which is no verdict on the bot
         except Exception:
@@ -158,7 +170,7 @@ class Workshop:
     async def _discard(self, folder: Path) -> None:
         self._built = {key: spec for key, spec in self._built.items() if spec.cwd != folder}
         _stamp(folder).unlink(missing_ok=True)
-        async with self._building:
+        async with self._rebuilding:
             await _in_thread(lambda: _remove(folder))
 
 

@@ -56,8 +56,10 @@ def logs(game: str, seat: int | None, step: int | None, source: Source, as_json:
     if as_json:
         say_json([_as_json(o, names[o.seat], answers.get((o.step, o.seat))) for o in shown])
         return
+    if source.login is not None:
+        note("An arena shows an entrant only what its own bot printed.")
     if not shown:
-        note(f"Nothing was printed{'' if seat is step is None else ' there'} in game {game_id}.")
+        note(f"No output to show{'' if seat is step is None else ' there'} in game {game_id}.")
     for output in shown:
         when = "Before its first turn" if output.step == BEFORE_PLAY else f"Step {output.step}"
         answer = answers.get((output.step, output.seat))

@@ -98,7 +98,7 @@ def optional_arena(command: Command) -> Command:
         is_flag=False,
         flag_value="",
         metavar="[HOST:PORT]",
-        help="Work on this arena instead of the database; with no address, on the login's.",
+        help="Work on this arena instead of the database. Last and alone, it means the login's.",
     )
     @token_option
     @ca_option

@@ -34,7 +34,7 @@ def start(login: Login, file: TournamentFile, cutoff: str | None) -> str:
         said = ""
         while True:
             with blamed_on(file.path):
-                answer = client.call(client.stub.StartTournament, request)
+                answer = client.insist(lambda: client.call(client.stub.StartTournament, request))
             if not answer.waiting:
                 return request.settings.name
             if answer.waiting != said:
