@@ -17,17 +17,25 @@ from trek.games.registry import find_game
 
 BOTS = Path(__file__).with_name("bots")
 PEERS = Path("build/peers")
-ROUNDS = 3
-PEER_SECONDS = 4
-# What is measured, what it is set beside, and the ratio to reach.
-LINES = [
-    ("house bots, one worker", "kaggle rps, in-process", 20),
-    ("JSON-lines bots", "kaggle rps, HTTP agents", 30),
-    ("gRPC bots, one game at a time", "kaggle rps, HTTP agents", 10),
-    ("gRPC bots, 64 games at once", "kaggle rps, HTTP agents", 75),
-    ("the rules alone", "OpenSpiel prisoner's dilemma", 1.5),
-    ("house bots, two workers", "house bots, one worker", 1.6),
-    ("verify --all", "house bots, one worker", 1.5),
+ROUNDS = 7
+PEER_SECONDS = 2
+HOUSE, LINES, ONE, MANY = (
+    "house bots, one worker",
+    "JSON-lines bots",
+    "gRPC bots, one game at a time",
+    "gRPC bots, 64 games at once",
+)
+# What is measured, what it is set beside, and the ratio to reach, if there is one.
+TABLE = [
+    (HOUSE, "rps, 20 steps", 20),
+    (LINES, "rps, its HTTP server", 30),
+    (ONE, "rps, its HTTP server", 10),
+    (MANY, "rps, its HTTP server", 75),
+    ("the rules alone", "OpenSpiel", 1.5),
+    ("house bots, two workers", HOUSE, 1.6),
+    ("verify --all", HOUSE, 1.5),
+    (HOUSE, "rps, 1,000 steps", None),
+    (LINES, "rps, bare Flask agents", None),
 ]
 
 
@@ -71,18 +79,20 @@ def one_round(folder):
         shlex.join(["python3", str(BOTS / name)]) for name in ("lines.py", "native.py")
     )
     one, two = folder / "one.db", folder / "two.db"
-    rates = {"kaggle rps, in-process": peer("in-process")}
-    for name, db, workers in ("one worker", one, 1), ("two workers", two, 2):
-        seconds = house_tournament(db, 10_000, workers).seconds
-        rates[f"house bots, {name}"] = decisions(db) / seconds
+    # A machine's speed drifts, so each is measured next to what it is compared with.
+    rates = {name: peer(name) for name in ("rps, 1,000 steps", "rps, 20 steps")}
+    for name, db, workers in (HOUSE, one, 1), ("house bots, two workers", two, 2):
+        seconds = house_tournament(db, 8000, workers).seconds
+        rates[name] = decisions(db) / seconds
+    rates["verify --all"] = decisions(one) / trekctl("verify", "--all", "--db", one).seconds
     trekctl("verify", "--all", "--db", two)
     return rates | {
-        "verify --all": decisions(one) / trekctl("verify", "--all", "--db", one).seconds,
-        "kaggle rps, HTTP agents": peer("http"),
-        "JSON-lines bots": bots(folder / "lines.db", lines, 1200),
-        "gRPC bots, one game at a time": bots(folder / "single.db", f"grpc:{native} 1", 400),
-        "gRPC bots, 64 games at once": bots(folder / "many.db", f"grpc:{native} 64", 3000),
-        "OpenSpiel prisoner's dilemma": peer("open-spiel"),
+        "rps, bare Flask agents": peer("rps, bare Flask agents"),
+        LINES: bots(folder / "lines.db", lines, 600),
+        "rps, its HTTP server": peer("rps, its HTTP server"),
+        ONE: bots(folder / "single.db", f"grpc:{native} 1", 250),
+        MANY: bots(folder / "many.db", f"grpc:{native} 64", 2000),
+        "OpenSpiel": peer("OpenSpiel"),
         "the rules alone": rules_alone(),
     }
 
@@ -94,13 +104,13 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             rounds.append(one_round(Path(folder)))
     print(f"Decisions a second, median of {ROUNDS} rounds, start-up included")
-    for ours, theirs, reach in LINES:
+    for ours, theirs, reach in TABLE:
         rate, beside = (median(rates[name] for rates in rounds) for name in (ours, theirs))
         ratios = sorted(rates[ours] / rates[theirs] for rates in rounds)
         print(
-            f"{ours:30}{rate:9,.0f}   {theirs:29}{beside:8,.0f}   {median(ratios):6.2f}x "
-            f"({ratios[0]:.2f} to {ratios[-1]:.2f})   reach {reach}x: "
-            + verdict(median(ratios) >= reach)
+            f"{ours:30}{rate:9,.0f}   {theirs:23}{beside:8,.0f}   {median(ratios):6.2f}x "
+            f"({ratios[0]:.2f} to {ratios[-1]:.2f})"
+            + (f"   reach {reach}x: {verdict(median(ratios) >= reach)}" if reach else "")
         )
     with tempfile.TemporaryDirectory() as folder:
         db = Path(folder, "bare.db")

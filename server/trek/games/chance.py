@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
+from struct import unpack
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
@@ -28,16 +29,17 @@ class Chance:
     def __init__(self, seed: bytes) -> None:
         self._seed = seed
         self._blocks = 0
-        self._unread = b""
+        self._unread: list[int] = []
 
     def below(self, bound: int) -> int:
         """A uniform integer from 0 to `bound` - 1."""
         fair = _WORD - _WORD % bound
         while True:
             if not self._unread:
-                self._unread = sha256(self._seed + self._blocks.to_bytes(8)).digest()
+                block = sha256(self._seed + self._blocks.to_bytes(8)).digest()
+                self._unread = list(unpack(">8I", block))
                 self._blocks += 1
-            word, self._unread = int.from_bytes(self._unread[:4]), self._unread[4:]
+            word = self._unread.pop(0)
             if word < fair:
                 return word % bound
 

@@ -116,7 +116,9 @@ class _Table:
 
     async def _step(self) -> None:
         referee = self.referee
-        asked = [place for place in self._asking_order if place.number in referee.asked]
+        asked = self._asking_order
+        if len(referee.asked) < len(asked):
+            asked = [place for place in asked if place.number in referee.asked]
         if referee.commitments is None:
             for place in asked:
                 place.ask()

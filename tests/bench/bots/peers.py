@@ -5,6 +5,10 @@ import multiprocessing
 import random
 import sys
 import time
+from functools import partial
+
+# Steps in an episode that is about as long as a game of Tricky Trek.
+SHORT = 20
 
 
 def per_second(play, seconds):
@@ -14,25 +18,28 @@ def per_second(play, seconds):
     return decisions / (time.perf_counter() - start)
 
 
-def rps(agents, seconds):
+def rps(agents, steps, seconds):
     import kaggle_environments
 
-    env = kaggle_environments.make("rps")
+    env = kaggle_environments.make("rps", {"episodeSteps": steps})
 
     def episode():
-        steps = env.run(agents)
-        assert [agent.status for agent in steps[-1]] == ["DONE", "DONE"]
-        return 2 * (len(steps) - 1)
+        played = env.run(agents)
+        assert [agent.status for agent in played[-1]] == ["DONE", "DONE"]
+        return 2 * (len(played) - 1)
 
+    episode()  # to warm up
     return per_second(episode, seconds)
 
 
-def in_process(seconds):
-    return rps([lambda observation, configuration: random.randrange(3)] * 2, seconds)
+def at_random(observation, configuration):
+    return random.randrange(3)
 
 
-def serve_agent(ports):
+def serve_agent(ports, own):
+    """With `own`, the handler of `kaggle-environments http-server`; otherwise a bare one."""
     import flask
+    from kaggle_environments.main import http_request
     from werkzeug.serving import make_server
 
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
@@ -40,19 +47,21 @@ def serve_agent(ports):
 
     @app.post("/")
     def act():
+        if own:
+            return http_request(flask.request)
         flask.request.get_json(force=True)
-        return {"action": random.randrange(3)}
+        return {"action": at_random(None, None)}
 
     server = make_server("127.0.0.1", 0, app)
     ports.put(server.port)
     server.serve_forever()
 
 
-def over_http(seconds):
+def over_http(own, seconds):
     ports = multiprocessing.Queue()
     for _ in range(2):
-        multiprocessing.Process(target=serve_agent, args=[ports], daemon=True).start()
-    return rps([f"http://127.0.0.1:{ports.get()}" for _ in range(2)], seconds)
+        multiprocessing.Process(target=serve_agent, args=[ports, own], daemon=True).start()
+    return rps([f"http://127.0.0.1:{ports.get()}/?agents[]=rock" for _ in range(2)], SHORT, seconds)
 
 
 def open_spiel(seconds):
@@ -75,6 +84,13 @@ def open_spiel(seconds):
     return per_second(playout, seconds)
 
 
+PEERS = {
+    "rps, 20 steps": partial(rps, [at_random] * 2, SHORT),
+    "rps, 1,000 steps": partial(rps, [at_random] * 2, 1000),
+    "rps, its HTTP server": partial(over_http, True),
+    "rps, bare Flask agents": partial(over_http, False),
+    "OpenSpiel": open_spiel,
+}
+
 if __name__ == "__main__":
-    measure = {"in-process": in_process, "http": over_http, "open-spiel": open_spiel}[sys.argv[1]]
-    print(measure(float(sys.argv[2])))
+    print(PEERS[sys.argv[1]](float(sys.argv[2])))

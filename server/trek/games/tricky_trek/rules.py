@@ -38,10 +38,7 @@ class TrickyTrek:
         self._seats = seats
 
     def start(self, deal: Dice, dice: Dice) -> tuple[State, list[Event]]:
-        prey = bytearray(sorted(PREY * EACH_KIND))
-        for animal in (*FIRST_STOMACH * self._seats, DEER):
-            prey.remove(animal)
-        shuffled_prey = deal.shuffled(prey)
+        shuffled_prey = deal.shuffled(_prey_to_deal(self._seats))
         shuffled_lions = deal.shuffled(range(LION, LION + self._seats))
         row = bytes([*shuffled_lions, *shuffled_prey, DEER])
         state = State(1, row, (FIRST_STOMACH,) * self._seats)
@@ -58,11 +55,11 @@ class TrickyTrek:
         self, state: State, actions: Mapping[int, str], dice: Dice
     ) -> tuple[State, list[Event]]:
         legal = self.legal(state)
-        if not legal or actions.keys() != legal.keys():
+        if not legal or len(actions) != len(legal):
             raise ValueError(f"the seats asked are {list(legal)}, not {list(actions)}")
-        for seat, action in actions.items():
-            if action not in legal[seat]:
-                raise ValueError(f"{action!r} is not legal for seat {seat}")
+        for seat in legal:
+            if actions.get(seat) not in legal[seat]:
+                raise ValueError(f"{actions.get(seat)!r} is not legal for seat {seat}")
 
         events: list[Event] = []
         if state.pending:
@@ -103,12 +100,19 @@ class TrickyTrek:
                 return State(state.round, bytes(row), tuple(stomachs), picks[moved:])
             backward, direction = direction == BACKWARD, None
             ate = leap(row, seat, animals, backward)
-            spent = b"" if backward else animals
-            stomachs[seat] = fed(stomach, spent, ate)
-            events.append(_move_event(seat, spent, ate))
+            stomachs[seat], move = _meal(seat, stomach, b"" if backward else animals, ate)
+            events.append(move)
             if row[-1] >= LION:
                 return State(state.round, bytes(row), tuple(stomachs), (), ENDING_GOAL)
         return after_round(state.round, row, stomachs, self._options)
+
+
+@cache
+def _prey_to_deal(seats: int) -> bytes:
+    prey = bytearray(sorted(PREY * EACH_KIND))
+    for animal in (*FIRST_STOMACH * seats, DEER):
+        prey.remove(animal)
+    return bytes(prey)
 
 
 @cache
@@ -128,6 +132,11 @@ def _picks_event(picks: Picks) -> Event:
     for seat, animals in picks:
         event.picks.picks.add(seat=seat, animals=list(animals))
     return event
+
+
+@cache
+def _meal(seat: int, stomach: bytes, spent: bytes, ate: int) -> tuple[bytes, Event]:
+    return fed(stomach, spent, ate), _move_event(seat, spent, ate)
 
 
 @cache

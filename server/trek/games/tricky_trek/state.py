@@ -97,7 +97,7 @@ def after_round(
 
 
 def lions(state: State) -> list[int]:
-    return [state.row.index(LION + seat) for seat in range(len(state.stomachs))]
+    return list(map(state.row.index, range(LION, LION + len(state.stomachs))))
 
 
 def public_row(state: State) -> bytes:
