@@ -13,7 +13,7 @@ def milliseconds(*arguments):
 
 
 def line(what, figure, most, unit):
-    print(f"{what:52}{figure:7.0f} {unit:6}at most {most}: {verdict(figure <= most)}")
+    print(f"{what:52}{figure:7.0f} {unit:8}at most {most}: {verdict(figure <= most)}")
 
 
 def main():

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -68,10 +69,20 @@ def rules_alone():
     return count / (time.perf_counter() - start)
 
 
+def rate(db, games, run):
+    """Less a run of two games, since the peers are not timed while they start either."""
+    short = db.with_name(f"short-{db.name}")
+    seconds = -run(short, 2).seconds + run(db, games).seconds
+    return (decisions(db) - decisions(short)) / seconds
+
+
 def bots(db, spec, games):
-    run = trekctl("play", f"a={spec}", f"b={spec}", "--games", games, "--db", db)
+    def play(db, games):
+        return trekctl("play", f"a={spec}", f"b={spec}", "--games", games, "--db", db)
+
+    measured = rate(db, games, play)
     trekctl("verify", "--all", "--db", db)
-    return decisions(db) / run.seconds
+    return measured
 
 
 def one_round(folder):
@@ -82,8 +93,7 @@ def one_round(folder):
     # A machine's speed drifts, so each is measured next to what it is compared with.
     rates = {name: peer(name) for name in ("rps, 1,000 steps", "rps, 20 steps")}
     for name, db, workers in (HOUSE, one, 1), ("house bots, two workers", two, 2):
-        seconds = house_tournament(db, 8000, workers).seconds
-        rates[name] = decisions(db) / seconds
+        rates[name] = rate(db, 8000, partial(house_tournament, workers=workers))
     rates["verify --all"] = decisions(one) / trekctl("verify", "--all", "--db", one).seconds
     trekctl("verify", "--all", "--db", two)
     return rates | {
@@ -103,12 +113,12 @@ def main():
     for _ in range(ROUNDS):
         with tempfile.TemporaryDirectory() as folder:
             rounds.append(one_round(Path(folder)))
-    print(f"Decisions a second, median of {ROUNDS} rounds, start-up included")
+    print(f"Decisions a second, median of {ROUNDS} rounds")
     for ours, theirs, reach in TABLE:
-        rate, beside = (median(rates[name] for rates in rounds) for name in (ours, theirs))
+        figure, beside = (median(rates[name] for rates in rounds) for name in (ours, theirs))
         ratios = sorted(rates[ours] / rates[theirs] for rates in rounds)
         print(
-            f"{ours:30}{rate:9,.0f}   {theirs:23}{beside:8,.0f}   {median(ratios):6.2f}x "
+            f"{ours:30}{figure:9,.0f}   {theirs:23}{beside:8,.0f}   {median(ratios):6.2f}x "
             f"({ratios[0]:.2f} to {ratios[-1]:.2f})"
             + (f"   reach {reach}x: {verdict(median(ratios) >= reach)}" if reach else "")
         )

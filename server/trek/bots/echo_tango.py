@@ -1,7 +1,8 @@
 """Echo-Tango's one-move heuristic."""
 
+from trek.bots.turn import Turn
 from trek.games.echo_tango.state import FIGHT, POPULATION_POINTS, RETREAT, points
-from trek.v1.play_pb2 import GameStart, Turn
+from trek.v1.play_pb2 import GameStart
 
 
 class GreedyShip:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from math import erf, sqrt
 
+from trek.bots.turn import Turn
 from trek.games.echo_tango.state import (
     FIGHT,
     LANDING_POINTS,
@@ -16,7 +17,7 @@ from trek.games.echo_tango.state import (
     points,
 )
 from trek.v1.echo_tango_pb2 import EchoTangoView
-from trek.v1.play_pb2 import GameStart, Turn
+from trek.v1.play_pb2 import GameStart
 
 # How far ahead it looks: in rounds of the race, and in population lost.
 ROUNDS = 30

@@ -8,9 +8,10 @@ from trek.bots.echo_tango import GreedyShip
 from trek.bots.echo_tango_search import SearchingShip
 from trek.bots.tricky_trek import GreedyLion
 from trek.bots.tricky_trek_search import SearchingLion
+from trek.bots.turn import Turn
 from trek.errors import InputError, suggest
 from trek.text import quoted
-from trek.v1.play_pb2 import GameStart, Turn
+from trek.v1.play_pb2 import GameStart
 
 
 class HousePlayer(Protocol):

@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 
+from trek.bots.turn import Turn
 from trek.games.tricky_trek.state import BACKWARD, FORWARD, choices
-from trek.v1.play_pb2 import GameStart, Turn
+from trek.v1.play_pb2 import GameStart
 
 # Two deer leap 10, so the prey beyond these cannot matter to one move.
 SIGHT = 10

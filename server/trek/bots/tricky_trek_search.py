@@ -17,6 +17,7 @@ from trek.bots.tricky_trek import (
     forward_worth,
     goes_backward,
 )
+from trek.bots.turn import Turn
 from trek.games.chance import Chance
 from trek.games.registry import GAMES
 from trek.games.tricky_trek.state import (
@@ -32,7 +33,7 @@ from trek.games.tricky_trek.state import (
     prey_behind,
 )
 from trek.v1.game_pb2 import ENDING_GOAL
-from trek.v1.play_pb2 import GameStart, Turn
+from trek.v1.play_pb2 import GameStart
 
 # Shared among the seats, since an iteration's cost grows with their number.
 ITERATIONS = 6000
@@ -206,8 +207,9 @@ class SearchingLion:
 
     def follow(self, turn: Turn) -> State:
         """The whole position, with the other stomachs counted from the public moves."""
-        for event in turn.events[self._events_seen - turn.first_event :]:
+        events = turn.events
+        for event in events[self._events_seen - turn.first_event :]:
             self._spectator.see(event)
-        self._events_seen = turn.first_event + len(turn.events)
+        self._events_seen = turn.first_event + len(events)
         state: State = self._spectator.state(Chance(b""))
         return state

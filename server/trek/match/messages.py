@@ -2,6 +2,7 @@
 
 from trek.match.referee import Referee
 from trek.match.setup import bot_seed
+from trek.v1.game_pb2 import Event, View
 from trek.v1.play_pb2 import GameEnd, GameStart, Turn
 
 
@@ -33,6 +34,29 @@ def turn(referee: Referee, seat: int, first_event: int) -> Turn:
     turn.events.extend(referee.events[first_event:])
     turn.first_event = first_event
     return turn
+
+
+class Question:
+    """A turn whose parts are built only when they are read, which must be before the step ends."""
+
+    __slots__ = ("_referee", "_seat", "first_event", "legal", "step")
+
+    def __init__(self, referee: Referee, seat: int, first_event: int) -> None:
+        self.step = referee.step
+        self.legal = referee.legal[seat]
+        self.first_event = first_event
+        self._referee, self._seat = referee, seat
+
+    @property
+    def view(self) -> View:
+        return self._referee.rules.view(self._referee.state, self._seat)
+
+    @property
+    def events(self) -> list[Event]:
+        return self._referee.events[self.first_event :]
+
+    def message(self) -> Turn:
+        return turn(self._referee, self._seat, self.first_event)
 
 
 def game_end(referee: Referee, first_event: int, head: bytes) -> GameEnd:

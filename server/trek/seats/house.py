@@ -8,9 +8,11 @@ from contextlib import suppress
 from functools import cache
 
 from trek.bots.house import house_player
+from trek.bots.turn import Turn
+from trek.match.messages import Question
 from trek.seats.seat import Bot, Desk, Seat
 from trek.seats.spec import BotSpec
-from trek.v1.play_pb2 import GameEnd, GameStart, Turn
+from trek.v1.play_pb2 import GameEnd, GameStart
 
 
 class HouseBot(Bot):
@@ -28,10 +30,18 @@ class HouseBot(Bot):
         return self._seat(house_player(self._name, start).choose, desk)
 
 
-class _InlineSeat(Seat):
+class _HouseSeat(Seat):
     def __init__(self, choose: Callable[[Turn], str], desk: Desk) -> None:
         self._choose, self._desk = choose, desk
         self._over = False
+
+    def end(self, end: GameEnd | None) -> None:
+        self._over = True
+
+
+class _InlineSeat(_HouseSeat):
+    def ask(self, question: Question) -> None:
+        self.turn(question)
 
     def turn(self, turn: Turn) -> None:
         try:
@@ -41,11 +51,8 @@ class _InlineSeat(Seat):
         else:
             self._desk.choose(turn.step, action)
 
-    def end(self, end: GameEnd | None) -> None:
-        self._over = True
 
-
-class _ThreadSeat(_InlineSeat):
+class _ThreadSeat(_HouseSeat):
     def turn(self, turn: Turn) -> None:
         loop = asyncio.get_running_loop()
 

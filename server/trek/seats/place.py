@@ -215,9 +215,9 @@ class Place:
         if self._to_reveal is not None:
             self.seat.commitments(self._to_reveal)
         else:
-            turn = messages.turn(self._referee, self.number, self._events_told)
+            question = messages.Question(self._referee, self.number, self._events_told)
             self._events_told = len(self._referee.events)
-            self.seat.turn(turn)
+            self.seat.ask(question)
 
     def _check_open(self, step: int, answered: bool) -> None:
         if step == self.step and self.waiting and not answered:
@@ -237,7 +237,7 @@ class Place:
 
     def _answered(self) -> None:
         seconds = self._now() - self._since - self._free
-        self.think_us = min(max(round(seconds * 1e6), 0), _MAX_THINK_US)
+        self.think_us = min(int(seconds * 1e6), _MAX_THINK_US) if seconds > 0 else 0
         self._owed.clear()
         self._settle()
 
@@ -254,4 +254,5 @@ class Place:
 
     def _stop(self) -> None:
         self.waiting = False
-        self._clock.cancel(self._time_out)
+        if self.bot.timed:
+            self._clock.cancel(self._time_out)

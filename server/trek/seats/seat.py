@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Protocol
 
 from trek.errors import InputError
+from trek.match.messages import Question
 from trek.v1.game_pb2 import FAULT_KIND_ABSENT, FAULT_KIND_CRASH, FaultKind, Player
 from trek.v1.play_pb2 import Commitments, GameEnd, GameStart, RefusalKind, Reveals, Turn
 
@@ -51,6 +52,10 @@ class Desk(Protocol):
 
 class Seat(ABC):
     """One bot in one game. No method blocks or raises; `turn` may answer before it returns."""
+
+    def ask(self, question: Question) -> None:
+        """A seat that answers at once may spare itself the whole message."""
+        self.turn(question.message())
 
     @abstractmethod
     def turn(self, turn: Turn) -> None: ...
