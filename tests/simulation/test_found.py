@@ -1,7 +1,10 @@
 """Faults that the simulation found, each pinned without a seed, which any change would shift."""
 
 import asyncio
+import sqlite3
 from contextlib import asynccontextmanager
+
+import pytest
 
 from tests import fake_time
 from tests.scripted import Scripted, events_of, setup
@@ -12,6 +15,7 @@ from trek.seats.stream import StreamBot
 from trek.seats.table import play_game
 from trek.service import floor, journal
 from trek.service.arena import Arena, Policy
+from trek.service.journal import Journal
 from trek.service.ladder import LadderRules
 from trek.service.opening import OpenSeat
 from trek.service.store import open_store
@@ -119,3 +123,21 @@ def test_a_game_that_broke_off_as_its_end_was_stored_still_gives_a_receipt(tmp_p
 
     (end,), (record,) = asyncio.run(play())
     assert end.head == record.links[-1][1]
+
+
+def test_a_record_refused_while_the_disk_fails_does_not_stop_the_arena_for_good():
+    async def story():
+        failures = [sqlite3.OperationalError("disk I/O error"), sqlite3.IntegrityError("twice")]
+
+        async def commit(records):
+            try:
+                raise failures.pop(0)
+            except sqlite3.Error as error:
+                raise StorageError(str(error)) from None
+
+        journal = Journal(commit)
+        with pytest.raises(StorageError, match="twice"):
+            await journal(None)
+        assert journal.trouble is None
+
+    fake_time.run(story())

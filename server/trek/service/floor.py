@@ -162,7 +162,7 @@ class Floor:
                     number and await self._store.read(partial(_is_logged, game_id))
                 ):
                     return await self._resume(game_id, bots)
-                await self._gather(bots)
+                await self._gather(bots, _cores_needed(bots))
                 return await play_game(setup, dice_seed, bots, self._journal)
             except Exception as error:
                 if isinstance(error, OSError) or type(error) is TrekError:
@@ -182,13 +182,13 @@ class Floor:
             return Record(log[0].started, 0, links, log[-1].ended.result)
         events = (event for logged in log for event in public_events(logged))
         out = {event.forfeit.seat for event in events if event.HasField("forfeit")}
+        booked = _cores_needed(bots)
         bots = [Absentee(bot.player) if seat in out else bot for seat, bot in enumerate(bots)]
-        await self._gather(bots)
+        await self._gather(bots, booked)
         return await resume_game(links, dice_seed, openings, bots, self._journal)
 
-    async def _gather(self, bots: Sequence[Bot]) -> None:
+    async def _gather(self, bots: Sequence[Bot], cores: int) -> None:
         """While a table waits for an entrant or a build, its cores serve other games."""
-        cores = _cores_needed(bots)
         hosted = [(b.player.name, b.player.version) for b in bots if isinstance(b, HostedBot)]
         unbuilt = [version for version in hosted if not self._workshop.is_built(*version)]
         away = [bot for bot in bots if isinstance(bot, RemoteBot) and not bot.connected.is_set()]

@@ -56,7 +56,8 @@ class Journal:
                 self._stored.set()
                 self._stored = asyncio.Event()
         finally:
-            self._writer = None
+            # With nothing left to retry, no write would ever come to say that the trouble is over.
+            self._writer = self.trouble = None
 
     async def _write(self, batch: Sequence[_Waiting]) -> None:
         try:
