@@ -94,7 +94,7 @@ def one_round(folder):
     rates = {name: peer(name) for name in ("rps, 1,000 steps", "rps, 20 steps")}
     for name, db, workers in (HOUSE, one, 1), ("house bots, two workers", two, 2):
         rates[name] = rate(db, 8000, partial(house_tournament, workers=workers))
-    rates["verify --all"] = decisions(one) / trekctl("verify", "--all", "--db", one).seconds
+    rates["verify --all"] = rate(one, 8000, lambda db, _: trekctl("verify", "--all", "--db", db))
     trekctl("verify", "--all", "--db", two)
     return rates | {
         "rps, bare Flask agents": peer("rps, bare Flask agents"),

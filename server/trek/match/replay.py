@@ -20,6 +20,7 @@ class Replay:
     """
 
     def __init__(self, links: Sequence[Link], dice_seed: bytes | None = None) -> None:
+        self._links = links
         self.log = unchain(links, LogEvent)
         started = opening(self.log)
         if dice_seed is None:
@@ -46,13 +47,14 @@ class Replay:
             if kind != due:
                 raise BadLog(seq, f"it is a {kind!r} event where the rules call for {due!r}")
             if kind == "sealed":
-                expected = referee.seal({c.seat: c.digest for c in logged.sealed.commitments})
+                expected = referee.seal({c.seat: c.digest for c in logged.sealed.commitments[:]})
             elif kind == "resolved":
-                yield logged.resolved
-                expected = self._resolve(logged.resolved)
+                yield (resolved := logged.resolved)
+                expected = self._resolve(resolved)
             else:
                 expected = referee.end()
-            if expected != logged:
+            # Comparing bytes is quicker, but equal events need not be written alike.
+            if expected.SerializeToString() != self._links[seq][0] and expected != logged:
                 raise BadLog(seq, _difference(logged, expected))
 
     def finish(self) -> Referee:
@@ -61,9 +63,9 @@ class Replay:
         return self.referee
 
     def _revealed_seed(self, started: Started) -> bytes:
-        for seq, logged in enumerate(self.log):
-            if logged.HasField("ended"):
-                seed = logged.ended.dice_seed
+        for seq in reversed(range(len(self.log))):
+            if self.log[seq].HasField("ended"):
+                seed = self.log[seq].ended.dice_seed
                 if dice_commitment(started.game_id, seed) != started.dice_commitment:
                     raise BadLog(seq, "its dice seed does not match the commitment in event 0")
                 return seed
@@ -72,7 +74,8 @@ class Replay:
     def _resolve(self, resolved: Resolved) -> LogEvent:
         replies: dict[int, Reply] = {}
         left = {}
-        for answer in resolved.answers:
+        # A slice, since protobuf ends a plain iteration with a costly IndexError.
+        for answer in resolved.answers[:]:
             fault = answer.fault
             if fault not in LEAVING:
                 action = None if fault in _SILENT else answer.action
