@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from trek.errors import TrekError
+from trek.log import secrets
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
 from trek.log.index import (
@@ -36,7 +37,8 @@ def audit_game(db: Database, key: int) -> Record:
         faults = _rows(db, FaultRow, "faults WHERE game_key = ? ORDER BY seat, step", key)
         subject = f"game {game[0][0]}" if game else f"the game with key {key}"
         try:
-            record = _record(db, key, running=bool(game) and game[0][2] == RUNNING)
+            links = LocalArchive(db).links_by_key(key)
+            record = _record(links, running=bool(game) and game[0][2] == RUNNING)
         except BadLog as error:
             raise error.about(subject) from None
     due = listing(record)
@@ -76,16 +78,13 @@ def reindex_game(db: Database, key: int) -> None:
     with db.transaction():
         try:
             links = LocalArchive(db).links_by_key(key)
-            log = unchain(links, LogEvent)
-            owner = f"game {opening(log).game_id}"
-            running = db.sql.execute("SELECT 1 FROM secrets WHERE owner = ?", [owner]).fetchone()
-            write_index(db, key, _record(db, key, bool(running)))
+            game_id = opening(unchain(links, LogEvent)).game_id
+            write_index(db, key, _record(links, secrets.holds_game(db, game_id)))
         except BadLog as error:
             raise error.about(f"the game with key {key}") from None
 
 
-def _record(db: Database, key: int, running: bool) -> Record:
-    links = LocalArchive(db).links_by_key(key)
+def _record(links: list[Link], running: bool) -> Record:
     if running:
         log = unchain(links, LogEvent)
         if not any(event.HasField("ended") for event in log):

@@ -29,6 +29,12 @@ def of_game(db: Database, game_id: str) -> tuple[bytes, dict[int, Opening]]:
     }
 
 
+def holds_game(db: Database, game_id: str) -> bool:
+    """Whether the game is running, going by its secrets alone."""
+    query = "SELECT 1 FROM secrets WHERE owner = ?"
+    return db.sql.execute(query, [f"game {game_id}"]).fetchone() is not None
+
+
 def forget_game(db: Database, game_id: str) -> None:
     db.sql.execute("DELETE FROM secrets WHERE owner = ?", [f"game {game_id}"])
 
