@@ -1,3 +1,5 @@
+import asyncio
+import inspect
 import os
 import subprocess
 import sys
@@ -5,6 +7,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.needs import need_sandbox
 
 settings.register_profile(
     "seeded",
@@ -38,3 +42,23 @@ def trekctl(tmp_path):
         return done
 
     return run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Runs `async def` tests."""
+    test = pyfuncitem.obj
+    if not inspect.iscoroutinefunction(test):
+        return None
+    asyncio.run(test(*(pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters)))
+    return True
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "trek.db"
+
+
+@pytest.fixture
+def sandboxed():
+    need_sandbox()

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from trek.bots import sandbox
 from trek.errors import InputError
-from trek.seats import sandbox
 
 
 def skip_or_fail(reason):

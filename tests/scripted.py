@@ -10,8 +10,8 @@ from trek.games.registry import find_game
 from trek.match.chain import unchain
 from trek.match.replay import public_events
 from trek.match.setup import clock_with, new_game_id, run_seed
-from trek.seats.seat import Bot, BrokenBot, Seat
-from trek.seats.table import play_game
+from trek.table.play import play_game
+from trek.table.seat import Bot, BrokenBot, Seat
 from trek.v1.game_pb2 import FaultKind, Player
 from trek.v1.log_pb2 import ORIGIN_PLAY, LogEvent, Started
 

@@ -11,8 +11,8 @@ from math import sqrt
 from statistics import fmean, stdev
 
 from tests.games.playing import options_of, rotations, win_share
-from trek.bots.house import house_player
 from trek.games.chance import Chance
+from trek.games.house import house_player
 from trek.games.registry import GAMES
 from trek.v1.play_pb2 import GameStart, Turn
 

@@ -13,8 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.arena.hosting import Server, Visit, certificate, cup, enrol, faults_in, games_in
 from tests.bench.running import TREKCTL, verdict
-from tests.service.hosting import Server, Visit, certificate, cup, enrol, faults_in, games_in
 from trek.match.setup import DEFAULT_CLOCK
 
 MOST_MEGABYTES = 400

@@ -11,8 +11,8 @@ from time import process_time
 
 from tests.bench.board import interval
 from tests.games.playing import play, rotations, win_share
-from trek.bots.house import house_player
-from trek.bots.tricky_trek_search import (
+from trek.games.house import house_player
+from trek.games.tricky_trek.search import (
     Model,
     SearchingLion,
     greedy_moves,

@@ -23,7 +23,7 @@ from tests.tournament.helpers import (
 )
 
 RUN = "tournament", "run", "cup.toml"
-WORKER = "trek.tournament.crew.worker"
+WORKER = "trek.run.workers.worker_process"
 
 
 def test_from_init_to_a_verified_receipt(trekctl, tmp_path):

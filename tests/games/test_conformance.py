@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from tests.games.playing import options_of
 from trek.errors import InputError
 from trek.games.chance import Chance
-from trek.games.drawing import columns
 from trek.games.registry import GAMES
-from trek.text import printable
+from trek.games.terminal import columns
+from trek.inputs.text import printable
 from trek.v1.game_pb2 import ENDING_ALL_OUT, ENDING_GOAL, ENDING_LIMIT, Event, Fault, Options
 
 HERE = Path(__file__).parent

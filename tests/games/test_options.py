@@ -14,7 +14,7 @@ from trek.games.chance import Chance
 from trek.games.echo_tango.board import DEFAULT_BOARD, default_board
 from trek.games.echo_tango.board_file import read_board
 from trek.games.registry import GAMES, find_game
-from trek.text import printable
+from trek.inputs.text import printable
 
 SHORT_HOP = Path(__file__).parents[2] / "tournaments" / "boards" / "short-hop.toml"
 BOARD = SHORT_HOP.read_text()
@@ -72,7 +72,7 @@ def test_bad_options(game, given, expected):
 
 def test_playing_with_the_defaults_never_imports_pydantic():
     program = (
-        "import sys, pathlib, trek.bots.house, trek.games.registry as registry\n"
+        "import sys, pathlib, trek.games.house, trek.games.registry as registry\n"
         "for game in registry.GAMES.values():\n"
         "    game.rules(game.read_options({}, pathlib.Path()), 2).spectator()\n"
         "assert 'pydantic' not in sys.modules"

@@ -10,7 +10,7 @@ from trek.log.audit import verified
 from trek.match.chain import head, unchain
 from trek.match.replay import Replay
 from trek.match.setup import run_seed
-from trek.seats.table import play_game, resume_game
+from trek.table.play import play_game, resume_game
 from trek.v1.log_pb2 import LogEvent
 from trek.v1.play_pb2 import Turn
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trek.rating.meetings import Meetings
+from trek.rating.pair_scores import Meetings
 from trek.rating.results import Results, points
 
 A, B, C = ("a", None), ("b", None), ("c", "v1")

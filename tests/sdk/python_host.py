@@ -9,12 +9,12 @@ from pathlib import Path
 
 import grpc
 
+from trek.bots.spec import parse_spec
 from trek.games.registry import GAMES
 from trek.seats.local import open_bot
 from trek.seats.play_service import PlayServicer, new_server
-from trek.seats.spec import parse_spec
 from trek.seats.stream import StreamBot
-from trek.seats.table import play_game
+from trek.table.play import play_game
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.log_pb2 import Started
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.sdk.python_host import CLOCK, house, setup
+from trek.bots.spec import parse_spec
 from trek.seats.local import open_bot
-from trek.seats.spec import parse_spec
-from trek.seats.table import play_game
+from trek.table.play import play_game
 
 ROOT = Path(__file__).parents[2]
 

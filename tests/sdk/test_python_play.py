@@ -11,10 +11,10 @@ import sys
 import pytest
 
 from tests.sdk.python_host import CLOCK, TELLTALE, hosted, house, setup
+from trek.bots.spec import parse_spec
 from trek.match.chain import head
 from trek.seats.local import open_bot
-from trek.seats.spec import parse_spec
-from trek.seats.table import play_game
+from trek.table.play import play_game
 
 
 def on_loop(test):

@@ -16,12 +16,12 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.needs import need
 from tests.sdk.python_host import TOKEN, Guest
+from trek.bots.build import build
+from trek.bots.spec import folder_spec
+from trek.bots.starters import TOOLS, copy_starter
 from trek.match.chain import head
-from trek.seats.build import build
 from trek.seats.play_service import new_server
-from trek.seats.spec import folder_spec
 from trek.v1.play_pb2 import HostMessage, Refusal
-from trekctl.starters import TOOLS, copy_starter
 
 # Each prints a line of JSON for every call that it gets, and fails in a game called "fail".
 TYPESCRIPT = """

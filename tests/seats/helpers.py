@@ -7,11 +7,11 @@ from pathlib import Path
 
 import psutil
 
+from trek.bots.spec import parse_spec
 from trek.games.plain import enum_name
 from trek.games.registry import find_game
 from trek.seats.local import open_bot
-from trek.seats.spec import parse_spec
-from trek.seats.table import play_game
+from trek.table.play import play_game
 from trek.v1.game_pb2 import Clock, FaultKind
 from trek.v1.log_pb2 import Started
 

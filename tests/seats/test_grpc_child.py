@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from tests.seats.helpers import clock, faults, output, play, setup
+from trek.bots.spec import parse_spec
 from trek.seats.local import open_bot
-from trek.seats.seat import BrokenBot
-from trek.seats.spec import parse_spec
-from trek.seats.table import play_game
+from trek.table.play import play_game
+from trek.table.seat import BrokenBot
 
 BOT = """
 import os, pathlib, sys, time, trekbot

@@ -13,7 +13,7 @@ from trek.log.audit import verified
 from trek.match.chain import head, unchain
 from trek.seats.play_service import PlayServicer, new_server
 from trek.seats.stream import StreamBot
-from trek.seats.table import play_game
+from trek.table.play import play_game
 from trek.v1 import play_pb2 as pb
 from trek.v1.game_pb2 import Player
 from trek.v1.log_pb2 import LogEvent

@@ -9,15 +9,15 @@ import grpc
 from tests.simulation import bots
 from tests.simulation.scenario import CHILD, HOUSE, PIPED, REMOTE, WAIT_SECONDS
 from tests.simulation.world import ALIVE, REPLAY, STORED, Killed, Process
+from trek.arena import entrants, submissions
+from trek.arena.access import Gate
+from trek.arena.arena import Arena, Policy
+from trek.arena.calls import ArenaCalls
+from trek.arena.ladder import LadderRules
+from trek.arena.store import open_store
+from trek.bots.spec import BotSpec
 from trek.log.database import open_to_write
 from trek.log.index import RUNNING
-from trek.seats.spec import BotSpec
-from trek.service import entrants, submissions
-from trek.service.arena import Arena, Policy
-from trek.service.calls import ArenaCalls
-from trek.service.gate import Gate
-from trek.service.ladder import LadderRules
-from trek.service.store import open_store
 from trek.v1 import arena_pb2 as pb
 
 # For the last bots and the watcher to reconnect and catch up.
@@ -43,12 +43,12 @@ class ArenaHost:
             return BotSpec(name, "stdio", "", version)
 
         for target, stand_in in {
-            "trek.seats.sandbox.require": lambda: None,
-            "trek.service.workshop.Workshop.built": built,
-            "trek.service.hosted.open_bot": lambda spec, *_, **__: bots.open_process(
+            "trek.bots.sandbox.require": lambda: None,
+            "trek.arena.builder.Workshop.built": built,
+            "trek.arena.submitted_bot.open_bot": lambda spec, *_, **__: bots.open_process(
                 self._run, spec
             ),
-            "trek.service.ladder.HOUSE_BOTS": ("random", "greedy"),
+            "trek.arena.ladder.HOUSE_BOTS": ("random", "greedy"),
         }.items():
             stack.enter_context(patch(target, stand_in))
         self._remotes = []

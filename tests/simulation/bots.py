@@ -6,8 +6,8 @@ from tests.simulation.network import Dialler
 from tests.simulation.scenario import CHILD, FLAKY, LIAR
 from tests.simulation.world import BINDING, STORED
 from trek.games.commitment import digest
-from trek.seats.seat import Bot, BrokenBot, Seat
 from trek.seats.stream import StreamBot
+from trek.table.seat import Bot, BrokenBot, Seat
 from trek.v1 import play_pb2 as pb
 from trekbot.session import HostCheated, Session
 

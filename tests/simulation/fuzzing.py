@@ -8,7 +8,7 @@ from unittest.mock import patch
 from google.protobuf.descriptor import FieldDescriptor as Field
 from hypothesis import strategies as st
 
-from tests.service.hosting import PATIENCE, cup, enrol, faults_in, hosted
+from tests.arena.hosting import PATIENCE, cup, enrol, faults_in, hosted
 from trek.log.audit import audit_game, audit_keys
 from trek.log.database import open_to_read
 from trek.tournament.audit import audit_tournament, tournament_keys
@@ -69,7 +69,7 @@ class Target:
         handler.emit = lambda record: self._errors.append(handler.format(record))
         logging.getLogger("trek").addHandler(handler)
         # The limit on the rate would only slow the fuzzing down.
-        with self._runner, patch("trek.service.gate.CALLS_A_SECOND", 10**9):
+        with self._runner, patch("trek.arena.access.CALLS_A_SECOND", 10**9):
             try:
                 self.run(self._open(stack))
                 yield self

@@ -15,7 +15,7 @@ from random import Random
 
 import psutil
 
-from tests.service.hosting import Server, cup, enrol, faults_in
+from tests.arena.hosting import Server, cup, enrol, faults_in
 from tests.simulation.audit import check_fixtures
 from tests.tournament.helpers import query, results, stored, until, write_file
 from trek.games.registry import GAMES

@@ -9,10 +9,10 @@ from tests.simulation.world import STORED, Killed, Process
 from trek.log.database import StorageError, open_to_write
 from trek.log.index import RUNNING
 from trek.match.chain import link
+from trek.run.executor import Staffing
+from trek.run.workers import worker_process as worker
 from trek.seats.local import open_bot
 from trek.tournament import director
-from trek.tournament.crew import worker
-from trek.tournament.crew.crew import Staffing
 from trek.tournament.file import TournamentFile
 from trek.tournament.runner import run_tournament
 from trek.tournament.state import Tournament
@@ -28,9 +28,9 @@ class LocalHost:
 
     def prepare(self, stack):
         for target, stand_in in {
-            "trek.tournament.lineup.open_bot": self._open_bot,
-            "trek.tournament.crew.crew.ProcessPool": _Pool,
-            "trek.seats.table.link": self._link,
+            "trek.run.lineup.open_bot": self._open_bot,
+            "trek.run.executor.ProcessPool": _Pool,
+            "trek.table.play.link": self._link,
         }.items():
             stack.enter_context(patch(target, stand_in))
 

@@ -13,7 +13,7 @@ from itertools import count, cycle
 from tests.simulation.kills import TARGETS, kill_and_resume
 from tests.simulation.run import simulate
 from tests.simulation.scenario import scenario_of
-from trek.machine import usable_cores
+from trek.process.cores import usable_cores
 
 _SEEDS_A_JOB, _KILLS_A_JOB = 20, 5
 _JOB_SECONDS = 600

@@ -7,18 +7,19 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests import fake_time
+from tests.arena.hosting import SLOW_CLOCK, until
 from tests.scripted import Scripted, events_of, setup
-from tests.service.hosting import SLOW_CLOCK, until
+from trek.arena import journal
+from trek.arena import scheduler as floor
+from trek.arena.arena import Arena, Policy
+from trek.arena.journal import Journal
+from trek.arena.ladder import LadderRules
+from trek.arena.store import open_store
 from trek.games.commitment import digest
 from trek.log.database import StorageError
+from trek.seats.host_sealed import OpenSeat
 from trek.seats.stream import StreamBot
-from trek.seats.table import play_game
-from trek.service import floor, journal
-from trek.service.arena import Arena, Policy
-from trek.service.journal import Journal
-from trek.service.ladder import LadderRules
-from trek.service.opening import OpenSeat
-from trek.service.store import open_store
+from trek.table.play import play_game
 from trek.v1 import play_pb2 as pb
 from trek.v1.game_pb2 import Player
 

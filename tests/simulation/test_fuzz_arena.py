@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.service.hosting import cup
+from tests.arena.hosting import cup
 from tests.simulation.fuzzing import Target, fields_of, mostly
 from trek.games.registry import GAMES
+from trek.inputs.text import printable
 from trek.seats.play_service import MAX_MESSAGE_BYTES
-from trek.text import printable
 from trek.tournament.formats import FORMATS
 from trek.v1 import arena_pb2 as pb
 from trek.v1.log_pb2 import TournamentSettings

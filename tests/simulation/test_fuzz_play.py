@@ -6,7 +6,7 @@ from google.protobuf.message import DecodeError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.service.hosting import cup
+from tests.arena.hosting import cup
 from tests.simulation.fuzzing import Target, fields_of
 from trek.games.commitment import digest
 from trek.v1 import play_pb2 as pb

@@ -18,14 +18,14 @@ from tests.simulation.world import (
     VERIFIES,
     Violation,
 )
+from trek.arena import store
+from trek.arena.journal import Journal
+from trek.arena.tournaments import Contest
 from trek.log import secrets, tournaments, writer
 from trek.match import messages
-from trek.seats import table
-from trek.seats.clock import FairClock
-from trek.seats.place import Place
-from trek.service import store
-from trek.service.contest import Contest
-from trek.service.journal import Journal
+from trek.table import play as table
+from trek.table.clock import FairClock
+from trek.table.seat_state import Place
 from trek.tournament import director
 from trek.tournament.rounds import RoundState
 from trek.v1.game_pb2 import Answer

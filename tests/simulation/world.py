@@ -19,7 +19,7 @@ from unittest.mock import patch
 
 from google.protobuf.text_format import MessageToString
 
-from trek.seats import table
+from trek.table import play as table
 
 _EPOCH = 1_700_000_000
 
@@ -112,14 +112,14 @@ class World:
             "time.time_ns": lambda: int((_EPOCH + self.now) * 1e9),
             "time.monotonic": lambda: self.now,
             "os.urandom": self.entropy,
-            "trek.tournament.lineup.usable_cores": lambda: 2,
+            "trek.run.lineup.usable_cores": lambda: 2,
             "secrets.token_bytes": self.entropy,
             "asyncio.run": lambda coroutine: self.process.run(coroutine),
             "trek.seats.house._thinker": lambda: _Thinker(self),
-            "trek.service.ladder.Random": lambda: Random(self.random.random()),
-            "trek.service.floor.play_game": play_game,
-            "trek.service.floor.resume_game": partial(table.resume_game, entropy=self.entropy),
-            "trek.tournament.lineup.play_game": play_game,
+            "trek.arena.ladder.Random": lambda: Random(self.random.random()),
+            "trek.arena.scheduler.play_game": play_game,
+            "trek.arena.scheduler.resume_game": partial(table.resume_game, entropy=self.entropy),
+            "trek.run.lineup.play_game": play_game,
         }
         with ExitStack() as stack:
             for target, stand_in in stand_ins.items():

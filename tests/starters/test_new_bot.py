@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from trekctl.starters import TOOLS, copy_starter, find_language
+from trek.bots.starters import TOOLS, copy_starter, find_language
 
 ROOT = Path(__file__).parents[2]
 
@@ -66,7 +66,7 @@ def test_a_wheel_makes_the_same_bots_as_the_checkout(tmp_path):
         assert [name for name in archive.namelist() if "node_modules" in name] == []
         archive.extractall(tmp_path / "site")
     script = """
-import pathlib, trekctl.starters as starters
+import pathlib, trek.bots.starters as starters
 assert pathlib.Path(starters.__file__).is_relative_to(pathlib.Path.cwd())
 for language in starters.TOOLS:
     starters.copy_starter(language, pathlib.Path("wheel", language))

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tests.needs import need
-from trek.seats.folder import read_bot_file
-from trekctl.starters import TOOLS, copy_starter, missing_tools
+from trek.bots.bot_file import read_bot_file
+from trek.bots.starters import TOOLS, copy_starter, missing_tools
 
 # What a JSON reader must survive in the players' names.
 AWKWARD = '"\\é😀'

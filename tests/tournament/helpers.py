@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 import psutil
 
-from trek.tournament.crew.crew import Staffing
+from trek.run.executor import Staffing
 from trek.tournament.file import read_tournament
 from trek.tournament.runner import run_tournament
 

@@ -19,10 +19,10 @@ from tests.tournament.helpers import (
 from trek.errors import InputError
 from trek.log.archive import LocalArchive
 from trek.log.database import open_to_read, open_to_write
-from trek.seats.seat import BrokenBot
+from trek.run import executor as crew
+from trek.table.seat import BrokenBot
 from trek.tournament import director, report
 from trek.tournament.audit import audit_tournament
-from trek.tournament.crew import crew
 from trek.tournament.file import read_tournament
 from trek.tournament.forecast import forecast
 from trek.tournament.lock import AlreadyRunning, tournament_lock
@@ -68,7 +68,7 @@ def test_workers_give_the_games_of_one_in_the_same_order(tmp_path, format_):
 def test_standings_do_not_depend_on_the_ratings_block_size(tmp_path, monkeypatch):
     played = run(write_file(tmp_path, seats=3, deals=12, scoring="winner", game="echo-tango"))
     whole = played.standings()
-    monkeypatch.setattr("trek.rating.meetings._BLOCK", 5)
+    monkeypatch.setattr("trek.rating.pair_scores._BLOCK", 5)
     assert played.standings() == whole
 
 

@@ -4,13 +4,13 @@ from itertools import islice
 
 from tests import fake_time
 from tests.scripted import Scripted, setup
+from trek.bots.spec import BotSpec
 from trek.log.writer import write_games
 from trek.match.setup import run_seed
+from trek.run.lineup import make_job
 from trek.seats.house import HouseBot
-from trek.seats.spec import BotSpec
-from trek.seats.table import play_game
+from trek.table.play import play_game
 from trek.tournament.director import advance, open_tournament
-from trek.tournament.lineup import make_job
 from trek.v1.game_pb2 import Player
 from trek.v1.log_pb2 import ORIGIN_PLAY, Entry, TournamentSettings
 

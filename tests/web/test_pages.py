@@ -20,10 +20,10 @@ from trek.log.database import open_to_read, open_to_write
 from trek.log.export import export_lines
 from trek.log.writer import write_games
 from trek.web import serve
-from trek.web.ledger import Ledger
 from trek.web.links import address
-from trek.web.pool import Scope
-from trek.web.progress import progress_of
+from trek.web.rating_group import Scope
+from trek.web.standings_cache import Ledger
+from trek.web.tournament_summary import progress_of
 
 
 def words(page):

@@ -11,13 +11,13 @@ from typing import Self
 
 import click
 
+from trek.bots.spec import BotSpec
 from trek.errors import TrekError
-from trek.games.drawing import WIDTH
 from trek.games.registry import find_game
 from trek.games.story import Story, describe_result
-from trek.seats.seat import Bot, Desk, Seat
-from trek.seats.spec import BotSpec
-from trek.text import printable, quoted
+from trek.games.terminal import WIDTH
+from trek.inputs.text import printable, quoted
+from trek.table.seat import Bot, Desk, Seat
 from trek.v1.game_pb2 import Event
 from trek.v1.play_pb2 import GameEnd, GameStart, Turn
 from trekctl.output import note

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from trek.inputs.text import plural, quoted
 from trek.log.index import FINISHED, Listing
 from trek.log.ratings import RatingRow
-from trek.text import plural, quoted
 from trekctl.output import say, say_table
 
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
+from trek.bots.build import build
+from trek.bots.spec import BotSpec, distinct_names, parse_spec
 from trek.errors import InputError
 from trek.games.game import Game
 from trek.games.registry import GAMES, find_game
+from trek.inputs.text import quoted
 from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS, clock_with, run_seed
-from trek.seats.build import build
-from trek.seats.spec import BotSpec, distinct_names, parse_spec
-from trek.text import quoted
 from trek.v1.game_pb2 import Clock, Options
 from trek.v1.log_pb2 import Origin, Started
 from trekctl.output import note
@@ -45,7 +45,7 @@ def built_bot(text: str, sandbox: bool) -> BotSpec:
 
 def _build(specs: Sequence[BotSpec], sandbox: bool) -> None:
     if sandbox:
-        from trek.seats.sandbox import require
+        from trek.bots.sandbox import require
 
         require()
     for spec in specs:

@@ -88,7 +88,7 @@ class _LazyGroup(click.Group):
 
 
 def _fail(message: str, exit_code: int) -> NoReturn:
-    from trek.text import printable
+    from trek.inputs.text import printable
 
     click.echo("Error: " + "\n".join(map(printable, message.split("\n"))), err=True)
     sys.exit(exit_code)

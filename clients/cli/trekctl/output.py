@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from trek.text import printable
+from trek.inputs.text import printable
 
 
 def say(line: str = "") -> None:

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from trek.sheets import write_sheet
-from trek.text import plural
+from trek.inputs.csv_files import write_sheet
+from trek.inputs.text import plural
 from trek.tournament.report import SECTIONS, Report
 from trekctl.listings import say_ratings
 from trekctl.output import say, say_json, say_table

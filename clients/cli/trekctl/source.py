@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from trek.client.login import Login, optional_arena
 from trek.errors import InputError
 from trek.log.archive import Archive, LocalArchive
 from trek.log.database import Database, open_to_read
@@ -14,7 +15,6 @@ from trek.log.export import read_export
 from trek.log.index import FINISHED
 from trek.match.chain import BadLog, Link
 from trekctl.options import db_option
-from trekctl.remote.login import Login, optional_arena
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Source:
             with open_to_read(self.db) as db:
                 yield LocalArchive(db)
         else:
-            from trekctl.remote.client import Client
+            from trek.client.calls import Client
 
             with Client(self.login) as client:
                 yield client
@@ -41,8 +41,8 @@ class Source:
             with open_to_read(self.db) as db:
                 yield db
         else:
-            from trekctl.remote.client import Client
-            from trekctl.remote.mirror import mirror
+            from trek.client.calls import Client
+            from trek.client.mirror import mirror
 
             with Client(self.login) as client, mirror(client, tournament, games) as db:
                 yield db

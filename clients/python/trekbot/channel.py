@@ -12,7 +12,7 @@ from urllib.parse import quote
 import grpc
 
 from trek.errors import InputError
-from trek.text import printable, quoted
+from trek.inputs.text import printable, quoted
 from trekbot.session import HostError
 
 MAX_CA_BYTES = 1 << 20

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from trek.errors import InputError
 from trek.v1.play_pb2 import GameEnd, GameStart, Turn
-from trekbot.bot import Bot
+from trekbot.callbacks import Bot
 
 M = TypeVar("M", bound=Message)
 

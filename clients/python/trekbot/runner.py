@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 
 from trek.errors import InputError, TrekError
-from trekbot.bot import Bot, warn
+from trekbot.callbacks import Bot, warn
 from trekbot.turn import End, Start, Turn
 
 

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from trek.errors import TrekError
 from trek.games.commitment import SALT_BYTES, digest
-from trek.text import printable
+from trek.inputs.text import printable
 from trek.v1.play_pb2 import (
     Commitments,
     GameEnd,

@@ -15,7 +15,7 @@ import grpc
 
 from trek.v1.play_pb2 import GameEnd, GameStart, PlayRequest, Turn
 from trek.v1.play_pb2_grpc import PlayServiceStub
-from trekbot.bot import Bot, warn
+from trekbot.callbacks import Bot, warn
 from trekbot.channel import Backoff, bearer, open_channel
 from trekbot.session import Session
 

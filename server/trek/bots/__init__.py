@@ -1,1 +1,1 @@
-"""The house bots. They see only what any bot is sent."""
+"""A bot on disk: its spec, bot.toml, source, build, bundle and sandbox."""

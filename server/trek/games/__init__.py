@@ -1,0 +1,1 @@
+"""The interface of a game, the registry, and a folder for each game."""

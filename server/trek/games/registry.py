@@ -3,7 +3,7 @@
 from trek.errors import InputError, suggest
 from trek.games import echo_tango, tricky_trek
 from trek.games.game import Game
-from trek.text import keyword, quoted
+from trek.inputs.text import keyword, quoted
 
 GAMES: dict[str, Game] = {game.name: game for game in (tricky_trek.GAME, echo_tango.GAME)}
 

@@ -8,12 +8,12 @@ from operator import itemgetter
 from typing import Protocol
 
 from trek.errors import InputError
+from trek.inputs.text import normal_name, quoted
 from trek.log import tournaments
 from trek.log.database import Database
 from trek.log.index import FINISHED, GameRow, Listing, SeatRow, columns
 from trek.match.chain import BadLog, Link
 from trek.match.record import Output
-from trek.text import normal_name, quoted
 
 # Long reads starve WAL checkpoints, so lists are read in pages.
 _PAGE = 1000

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from trek.errors import InputError
-from trek.files import MEGABYTE, read_text
 from trek.games.plain import plain
+from trek.inputs.files import MEGABYTE, read_text
 from trek.match.chain import BadLog, Link, unchain
 from trek.v1.log_pb2 import LogEvent
 

@@ -5,10 +5,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from trek.errors import InputError, suggest
+from trek.inputs.text import normal_name, quoted
 from trek.log.database import Database
 from trek.log.index import FINISHED, RUNNING
 from trek.match.chain import GENESIS, BadLog, Link, link, unchain
-from trek.text import normal_name, quoted
 from trek.v1.log_pb2 import Opened, TournamentEvent
 
 CANCELLED = "cancelled"

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from trek.errors import InputError
+from trek.inputs.csv_files import Row, read_sheet
+from trek.inputs.text import checked_name, keyword, quoted
 from trek.rating.results import Bot, Results
-from trek.sheets import Row, read_sheet
-from trek.text import checked_name, keyword, quoted
 
 MAX_SEATS = 100
 MAX_RANK = 9999

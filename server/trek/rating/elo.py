@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trek.errors import InputError, suggest
+from trek.inputs.text import keyword, plural, quoted
 from trek.rating import likelihood
-from trek.rating.meetings import Floats, Indexes, Meetings
+from trek.rating.pair_scores import Floats, Indexes, Meetings
 from trek.rating.results import Bot, Results
 from trek.rating.scale import CENTRE, ELO_PER_LOGIT, expected_score
-from trek.text import keyword, plural, quoted
 
 METHODS = ("ml", "classic")
 DEFAULT_PRIOR = 0.5

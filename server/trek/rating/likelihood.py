@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trek.rating.meetings import Floats
+from trek.rating.pair_scores import Floats
 from trek.rating.scale import ELO_PER_LOGIT, Z_95
 
 MAX_REACH = 1200 / ELO_PER_LOGIT  # odds of 1000 to 1; a perfect score has no bound of its own

@@ -1,0 +1,1 @@
+"""What fills a seat: a house bot, a function, JSON lines or a gRPC stream."""

@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 
 import grpc
 
-from trek.seats.clock import fair_clock
+from trek.bots.spec import BotSpec
 from trek.seats.play_service import PlayServicer, new_server
 from trek.seats.program import CATCH_UP_SECONDS, Program
-from trek.seats.seat import Desk, Seat
-from trek.seats.spec import BotSpec
 from trek.seats.stream import Line, StreamBot
+from trek.table.clock import fair_clock
+from trek.table.seat import Desk, Seat
 from trek.v1.game_pb2 import Clock
 from trek.v1.play_pb2 import BotMessage, GameEnd, GameStart, Hello, HostMessage
 
@@ -129,7 +129,7 @@ class GrpcChildBot(StreamBot):
             raise
 
     async def _start_sandboxed(self, server: grpc.aio.Server, token: str) -> None:
-        from trek.seats.sandbox import SOCKET
+        from trek.bots.sandbox import SOCKET
 
         # Not under $TMPDIR, whose path may be too long for a socket. The folder can go once the
         # sandbox has mounted the socket, and so is not left behind by a kill.

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
-from trek.bots.house import house_player
-from trek.bots.turn import Turn
+from trek.bots.spec import BotSpec
+from trek.games.house import house_player
+from trek.games.house_turn import Turn
 from trek.match.messages import Question
-from trek.seats.seat import Bot, Desk, Seat
-from trek.seats.spec import BotSpec
+from trek.table.seat import Bot, Desk, Seat
 from trek.v1.play_pb2 import GameEnd, GameStart
 
 

@@ -1,8 +1,8 @@
 """Turns a bot's spec into a bot on this machine."""
 
+from trek.bots.spec import BotSpec
 from trek.errors import InputError
-from trek.seats.seat import Bot
-from trek.seats.spec import BotSpec
+from trek.table.seat import Bot
 from trek.v1.game_pb2 import Clock
 
 
@@ -13,7 +13,7 @@ def open_bot(spec: BotSpec, clock: Clock, *, sandbox: bool = False, inline: bool
 
         return HouseBot(spec, inline)
     if spec.kind == "stdio":
-        from trek.seats.stdio import StdioBot
+        from trek.seats.json_lines import StdioBot
 
         return StdioBot(spec, clock, sandbox)
     if spec.kind == "grpc":

@@ -5,15 +5,15 @@ import errno
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from trek.bots.folder import new_marker
+from trek.bots.spec import BotSpec
 from trek.errors import TrekError
-from trek.seats.child import Child
-from trek.seats.clock import fair_clock
-from trek.seats.launch import Launch, Tail, host_environment, why_unrunnable
-from trek.seats.ledger import new_marker
-from trek.seats.lines import LineReader
-from trek.seats.seat import BrokenBot, Desk
-from trek.seats.spec import BotSpec
-from trek.text import quoted
+from trek.inputs.text import quoted
+from trek.process.child import Child
+from trek.process.launch import Launch, Tail, host_environment, why_unrunnable
+from trek.seats.line_reader import LineReader
+from trek.table.clock import fair_clock
+from trek.table.seat import BrokenBot, Desk
 
 # How long a bot that still owes an answer when its game ends may take to show that it is not hung.
 CATCH_UP_SECONDS = 0.25
@@ -79,7 +79,7 @@ class Program:
         self._reader = reader
         require_command(spec)
         if self._sandbox:
-            from trek.seats import sandbox
+            from trek.bots import sandbox
 
             launch = sandbox.for_bot(spec, env or {}, socket)
         else:

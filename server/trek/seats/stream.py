@@ -4,7 +4,7 @@ import asyncio
 from collections import OrderedDict
 from typing import Protocol
 
-from trek.seats.seat import PROTOCOL, Bot, Desk, Refused, Seat
+from trek.table.seat import PROTOCOL, Bot, Desk, Refused, Seat
 from trek.v1.game_pb2 import Event, Player
 from trek.v1.play_pb2 import (
     REFUSAL_KIND_MALFORMED,

@@ -11,13 +11,13 @@ from itertools import islice
 from google.protobuf.message import DecodeError
 
 from trek.errors import TrekError
+from trek.inputs.text import quoted
 from trek.log import tournaments
 from trek.log.database import Database
 from trek.log.index import FINISHED, RUNNING
 from trek.log.tournaments import TournamentRow
 from trek.match.chain import BadLog, follow
 from trek.match.setup import fixture_key
-from trek.text import quoted
 from trek.tournament.state import Tournament, spelling
 from trek.v1.log_pb2 import ORIGIN_TOURNAMENT, LogEvent, Recorded, Started, TournamentEvent
 

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from trek.bots.spec import BotSpec, folder_spec, parse_spec
 from trek.errors import InputError
-from trek.seats.spec import BotSpec, folder_spec, parse_spec
-from trek.text import MAX_NAME_LENGTH, checked_name, printable, quoted
+from trek.inputs.text import MAX_NAME_LENGTH, checked_name, printable, quoted
 from trek.tournament.file import TournamentFile, blamed_on
 from trek.tournament.formats import MAX_BOTS
 from trek.tournament.settings import checked_settings

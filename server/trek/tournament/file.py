@@ -8,14 +8,14 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from trek.bots.spec import parse_spec
 from trek.errors import InputError
-from trek.forms import Form, read_form
 from trek.games.registry import find_game
+from trek.inputs.text import checked_name
+from trek.inputs.toml_files import Form, read_form
 from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS
-from trek.seats.spec import parse_spec
-from trek.text import checked_name
+from trek.run.lineup import MAX_GAMES
 from trek.tournament.formats import MAX_BOTS, MAX_ROUNDS
-from trek.tournament.lineup import MAX_GAMES
 from trek.tournament.settings import DEFAULT_DEALS, MAX_FAULTS, checked_settings, checked_terms
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.log_pb2 import Entry, TournamentSettings

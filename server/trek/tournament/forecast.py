@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from trek.bots.spec import BotSpec
 from trek.log.database import open_to_read
 from trek.match.record import Record
-from trek.seats.spec import BotSpec
-from trek.tournament.crew.cores import asked_at_once, default_workers
-from trek.tournament.crew.plan import Booking, Plan
+from trek.run.plan import Booking, Plan
+from trek.run.workers.sizing import asked_at_once, default_workers
 from trek.tournament.field import local_field
 from trek.tournament.file import TournamentFile
 from trek.tournament.runner import entered

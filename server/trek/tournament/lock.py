@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from trek.errors import InputError, TrekError
-from trek.text import normal_name, quoted
+from trek.inputs.text import normal_name, quoted
 
 
 class AlreadyRunning(TrekError):

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from google.protobuf.message import Message
 
+from trek.bots.spec import BotSpec
 from trek.errors import InputError
+from trek.inputs.text import quoted
 from trek.log import secrets
 from trek.log.database import Database
 from trek.match.setup import run_seed
-from trek.seats.spec import BotSpec
-from trek.text import quoted
 from trek.tournament.director import game_count
 from trek.tournament.field import LocalBot
 from trek.tournament.file import TournamentFile, blamed_on

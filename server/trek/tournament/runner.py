@@ -7,16 +7,16 @@ from contextlib import ExitStack, aclosing
 from functools import partial
 from pathlib import Path
 
+from trek.bots.build import build
+from trek.inputs.text import plural, quoted
 from trek.log import secrets, tournaments
 from trek.log.database import Database, open_to_write
 from trek.log.index import RUNNING
 from trek.log.recorder import Recorder
-from trek.seats.build import build
-from trek.seats.seat import BrokenBot
-from trek.text import plural, quoted
+from trek.run.executor import Crew, Staffing
+from trek.run.plan import Booking, Plan
+from trek.table.seat import BrokenBot
 from trek.tournament import director
-from trek.tournament.crew.crew import Crew, Staffing
-from trek.tournament.crew.plan import Booking, Plan
 from trek.tournament.field import LocalBot, field_settings, local_field
 from trek.tournament.file import TournamentFile
 from trek.tournament.lock import tournament_lock
@@ -72,7 +72,7 @@ class _Run:
 
     def _build(self, field: Sequence[LocalBot], sandbox: bool) -> dict[str, str]:
         if sandbox:
-            from trek.seats.sandbox import require
+            from trek.bots.sandbox import require
 
             require()
         broken = {bot.spec.name: bot.problem for bot in field if bot.problem}

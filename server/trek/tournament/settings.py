@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from trek.errors import InputError, suggest
-from trek.games.limits import check_range
 from trek.games.registry import find_game
+from trek.inputs.commands import MAX_COMMAND_LENGTH
+from trek.inputs.limits import check_range
+from trek.inputs.text import checked_name, keyword, quoted
 from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS
-from trek.seats.words import MAX_COMMAND_LENGTH
-from trek.text import checked_name, keyword, quoted
+from trek.run.lineup import MAX_GAMES
 from trek.tournament.director import game_count
 from trek.tournament.formats import FORMATS
-from trek.tournament.lineup import MAX_GAMES
 from trek.v1.log_pb2 import TournamentSettings
 
 DEFAULT_DEALS = 10

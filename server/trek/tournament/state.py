@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from trek.errors import InputError
+from trek.inputs.text import normal_name, printable, quoted
 from trek.log import tournaments
 from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.log.ratings import RatingRow, rating_row
 from trek.match.chain import FORMAT, GENESIS, BadLog, follow
 from trek.rating.results import Results
-from trek.text import normal_name, printable, quoted
 from trek.tournament.formats import Format, PlayedRound, make_format
 from trek.tournament.rounds import RoundState
 from trek.v1.log_pb2 import (

@@ -15,10 +15,10 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from trek.errors import InputError, TrekError
-from trek.text import printable
+from trek.inputs.text import printable
 from trek.web.assets import STATIC
-from trek.web.guard import Guard
 from trek.web.pages import templates
+from trek.web.security import Guard
 from trek.web.site import Notice, Site
 
 

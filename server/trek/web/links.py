@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from urllib.parse import quote, urlencode
 
 from trek.rating.results import Bot
-from trek.web.pool import TOURNAMENT, Scope
+from trek.web.rating_group import TOURNAMENT, Scope
 
 
 class Links:

@@ -10,12 +10,12 @@ from trek.log.database import Database
 from trek.log.index import FINISHED, Listing
 from trek.match.chain import BadLog, Link
 from trek.web import assets
-from trek.web.film import finished_film
-from trek.web.ledger import Ledger
+from trek.web.frames import finished_film
 from trek.web.links import FolderLinks, Links
 from trek.web.pages import GAMES_A_PAGE, LATEST_GAMES, ROWS_A_PAGE, Pages, page_count
-from trek.web.pool import TOURNAMENT, Pool, Scope, Standings, bot_of
+from trek.web.rating_group import TOURNAMENT, Pool, Scope, Standings, bot_of
 from trek.web.reading import find_games, read_log, started_of
+from trek.web.standings_cache import Ledger
 
 # Marks a folder as ours, so that it may be written again.
 _MARK = ".trekctl-site"

@@ -10,16 +10,25 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from trek.games.registry import GAMES
+from trek.inputs.text import plural, printable
 from trek.log.index import Listing
 from trek.log.ratings import RatingRow
 from trek.rating.elo import Rating
-from trek.text import plural, printable
 from trek.v1.log_pb2 import ORIGIN_LADDER, Started
 from trek.web import assets, charts
-from trek.web.film import Json
-from trek.web.guard import POLICY
+from trek.web.frames import Json
 from trek.web.links import Links, address
-from trek.web.pool import LADDER, RATINGS, TOURNAMENT, Conduct, Pool, Scope, Standings, bot_of
+from trek.web.rating_group import (
+    LADDER,
+    RATINGS,
+    TOURNAMENT,
+    Conduct,
+    Pool,
+    Scope,
+    Standings,
+    bot_of,
+)
+from trek.web.security import POLICY
 
 ROWS_A_PAGE = 100
 GAMES_A_PAGE = 50

@@ -8,7 +8,7 @@ from trek.log.database import Database
 from trek.log.index import FINISHED, GameRow, Listing
 from trek.match.chain import BadLog, Link
 from trek.v1.log_pb2 import LogEvent, Started
-from trek.web.film import Json, finished_film, running_film
+from trek.web.frames import Json, finished_film, running_film
 
 FILTERS = ("game", "tournament", "bot", "origin", "status")
 Filters = Mapping[str, str | None]

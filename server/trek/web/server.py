@@ -10,7 +10,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from trek.errors import InputError
-from trek.text import quoted
+from trek.inputs.text import quoted
 from trek.web.app import create_app
 
 DEFAULT_PORT = 8080

@@ -9,17 +9,17 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from trek.errors import InputError
 from trek.games.registry import GAMES, find_game
+from trek.inputs.text import normal_name, quoted
 from trek.log import tournaments
 from trek.log.database import Database, open_to_read
 from trek.log.export import export_lines
 from trek.log.index import FINISHED, RUNNING, Listing
 from trek.match.chain import BadLog
-from trek.text import normal_name, quoted
-from trek.web.ledger import Keeper
 from trek.web.links import ServedLinks, address
 from trek.web.pages import GAMES_A_PAGE, LATEST_GAMES, ROWS_A_PAGE, Pages, page_count
-from trek.web.pool import KINDS, LADDER, TOURNAMENT, Pool, Scope, Standings, bot_of
+from trek.web.rating_group import KINDS, LADDER, TOURNAMENT, Pool, Scope, Standings, bot_of
 from trek.web.reading import FILTERS, Filters, find_games, read_log, started_of
+from trek.web.standings_cache import Keeper
 
 _RUNNING_GAMES = 12
 _HOME_TOURNAMENTS = 6

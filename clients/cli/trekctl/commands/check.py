@@ -4,10 +4,10 @@ from dataclasses import asdict
 
 import click
 
+from trek.check.trials import Finding, check_bot
+from trek.inputs.text import plural
 from trek.match.setup import clock_with
-from trek.seats.check import Finding, check_bot
 from trek.seats.program import require_command
-from trek.text import plural
 from trekctl.local_run import built_bot, clock_option
 from trekctl.options import json_option
 from trekctl.output import say, say_json

@@ -3,20 +3,20 @@ import signal
 
 import click
 
+from trek.bots.spec import BotSpec
+from trek.client.calls import Client
+from trek.client.login import Login, arena_options
+from trek.client.relay import Relay
 from trek.errors import InputError
+from trek.inputs.text import plural
 from trek.seats.local import open_bot
-from trek.seats.spec import BotSpec
-from trek.text import plural
 from trek.v1.game_pb2 import Clock
 from trek.v1.play_pb2 import GameEnd, GameStart
-from trekbot.bot import keep_receipt
+from trekbot.callbacks import keep_receipt
 from trekctl.local_run import built_bot, clock_option
 from trekctl.options import json_option
 from trekctl.output import note, say, say_json
-from trekctl.remote.client import Client
-from trekctl.remote.login import Login, arena_options
-from trekctl.remote.relay import Relay
-from trekctl.remote.results import result_json, result_line
+from trekctl.results import result_json, result_line
 
 _LEAVING_SECONDS = 10
 

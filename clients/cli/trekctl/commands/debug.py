@@ -5,10 +5,10 @@ from contextlib import aclosing
 import click
 
 from trek.games.story import Story
+from trek.inputs.text import plural, quoted
 from trek.match.chain import Link
 from trek.match.replay import Replay
-from trek.seats.seat import Bot
-from trek.text import plural, quoted
+from trek.table.seat import Bot
 from trek.v1.game_pb2 import Clock
 from trekctl.listings import given, say_output
 from trekctl.local_run import built_bot, clock_option
@@ -53,7 +53,7 @@ def debug(
 
 
 async def _debug(links: Sequence[Link], seat: int, bot: Bot, as_json: bool) -> None:
-    from trek.seats.rerun import rerun
+    from trek.check.debug import rerun
 
     replay = Replay(links)
     referee = replay.referee

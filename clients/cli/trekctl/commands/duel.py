@@ -9,13 +9,13 @@ from pathlib import Path
 import click
 
 from trek.errors import InputError
+from trek.inputs.text import plural
 from trek.rating.sprt import Estimate, Sprt
-from trek.text import plural
-from trek.tournament.crew.cores import MAX_WORKERS
-from trek.tournament.crew.crew import Staffing
-from trek.tournament.crew.plan import Plan
-from trek.tournament.duel import Duel
-from trek.tournament.lineup import MAX_GAMES
+from trek.run.duel import Duel
+from trek.run.executor import Staffing
+from trek.run.lineup import MAX_GAMES
+from trek.run.plan import Plan
+from trek.run.workers.sizing import MAX_WORKERS
 from trek.v1.log_pb2 import ORIGIN_DUEL
 from trekctl.local_run import Setting, setting_options
 from trekctl.options import db_option, json_option

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
+from trek.arena import entrants
 from trek.errors import InputError
-from trek.files import MEGABYTE
+from trek.inputs.csv_files import read_sheet, write_sheet
+from trek.inputs.files import MEGABYTE
+from trek.inputs.text import plural, quoted
 from trek.log.database import open_to_amend, open_to_read, open_to_write
-from trek.service import entrants
-from trek.sheets import read_sheet, write_sheet
-from trek.text import plural, quoted
 from trekctl.options import db_option, json_or_csv
 from trekctl.output import note, say, say_json, say_table
 

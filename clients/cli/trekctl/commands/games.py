@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import click
 
 from trek.games.registry import find_game
+from trek.inputs.csv_files import write_sheet
 from trek.log.archive import Query
 from trek.log.index import Listing
-from trek.sheets import write_sheet
 from trekctl.listings import game_json, outcome
 from trekctl.options import json_or_csv
 from trekctl.output import note, say, say_json

@@ -7,7 +7,7 @@ import click
 
 from trek.errors import InputError
 from trek.games.registry import GAMES, find_game
-from trek.text import MAX_NAME_LENGTH, checked_name
+from trek.inputs.text import MAX_NAME_LENGTH, checked_name
 from trekctl.output import command_hint, say
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from trek.client.calls import Client
+from trek.client.login import Login, save
 from trekctl.output import say
-from trekctl.remote.client import Client
-from trekctl.remote.login import Login, save
 
 
 @click.command()

@@ -5,10 +5,10 @@ import click
 
 from trek.errors import InputError
 from trek.games.plain import enum_name
+from trek.inputs.text import quoted
 from trek.match.chain import BadLog, Link, unchain
 from trek.match.record import Output
 from trek.match.referee import BEFORE_PLAY
-from trek.text import quoted
 from trek.v1.game_pb2 import Answer, FaultKind
 from trek.v1.log_pb2 import LogEvent
 from trekctl.listings import given, say_output

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
+from trek.bots.starters import TOOLS, copy_starter, find_language, missing_tools
 from trekctl.output import note, say
-from trekctl.starters import TOOLS, copy_starter, find_language, missing_tools
 
 
 @click.command("new-bot")

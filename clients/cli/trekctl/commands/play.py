@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
+from trek.bots.spec import BotSpec
 from trek.log.database import open_to_write
 from trek.log.index import Listing, listing
 from trek.log.recorder import Recorder
 from trek.match.record import Record
 from trek.rating.results import points
-from trek.seats.spec import BotSpec
-from trek.tournament.lineup import MAX_GAMES, Lineup, make_job
+from trek.run.lineup import MAX_GAMES, Lineup, make_job
 from trek.v1.log_pb2 import ORIGIN_PLAY, Fixture
 from trekctl.human import Terminal
 from trekctl.listings import game_json, outcome

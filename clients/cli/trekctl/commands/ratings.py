@@ -6,13 +6,13 @@ import click
 
 from trek.errors import InputError
 from trek.games.registry import find_game
+from trek.inputs.csv_files import write_sheet
+from trek.inputs.text import keyword, quoted
 from trek.log.archive import Query
 from trek.log.ratings import RatingRow, rating_row, results_by_game
 from trek.rating.csv_results import read_results
 from trek.rating.elo import DEFAULT_PRIOR, METHODS, rate
 from trek.rating.results import Results
-from trek.sheets import write_sheet
-from trek.text import keyword, quoted
 from trekctl.listings import say_ratings
 from trekctl.options import json_or_csv
 from trekctl.output import note, say, say_json

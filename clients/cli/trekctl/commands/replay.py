@@ -7,10 +7,10 @@ from trek.errors import InputError
 from trek.games.plain import plain, unwrapped
 from trek.games.registry import find_game
 from trek.games.story import Story, describe_result
+from trek.inputs.text import quoted
 from trek.match.chain import head
 from trek.match.referee import Referee
 from trek.match.replay import Replay
-from trek.text import quoted
 from trek.v1.game_pb2 import Result, View
 from trek.v1.log_pb2 import Resolved
 from trekctl.options import check_seat, json_option

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
+from trek.arena.arena import Policy
+from trek.arena.ladder import LadderRules
+from trek.arena.server import Door, serving
 from trek.errors import InputError
 from trek.games.registry import GAMES, find_game
-from trek.machine import usable_cores
 from trek.match.setup import clock_with
-from trek.service.arena import Policy
-from trek.service.ladder import LadderRules
-from trek.service.server import Door, serving
+from trek.process.cores import usable_cores
 from trekctl.local_run import clock_option
 from trekctl.options import db_option
 from trekctl.output import say

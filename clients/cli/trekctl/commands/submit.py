@@ -5,16 +5,16 @@ from pathlib import Path
 
 import click
 
+from trek.arena.submissions import CHECKING, FAILED
+from trek.bots.spec import folder_spec
+from trek.bots.submission import packed
+from trek.client.calls import Client
+from trek.client.login import Login, arena_options
 from trek.errors import InputError, TrekError
-from trek.seats.spec import folder_spec
-from trek.service.submissions import CHECKING, FAILED
-from trek.service.wire import CHUNK_BYTES, UPLOAD_SECONDS
+from trek.log.wire import CHUNK_BYTES, UPLOAD_SECONDS
 from trek.v1.arena_pb2 import ListSubmissionsRequest, Submission, SubmitRequest
 from trekctl.options import json_option
 from trekctl.output import note, say, say_json, say_table
-from trekctl.remote.client import Client
-from trekctl.remote.login import Login, arena_options
-from trekctl.remote.packing import packed
 
 _POLL_SECONDS = 0.25
 

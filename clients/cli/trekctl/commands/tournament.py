@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
+from trek.client.login import Login, arena_options, optional_arena
 from trek.errors import InputError
+from trek.inputs.csv_files import write_sheet
+from trek.inputs.text import plural
 from trek.log import tournaments
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import open_to_amend, open_to_read
 from trek.log.index import FINISHED, RUNNING
 from trek.log.ratings import RatingRow
-from trek.sheets import write_sheet
-from trek.text import plural
+from trek.run.workers.sizing import MAX_WORKERS
 from trek.tournament import director
-from trek.tournament.crew.cores import MAX_WORKERS
 from trek.tournament.report import SECTIONS, make_report
 from trek.tournament.state import Tournament, find_tournament, spelling
 from trekctl.listings import say_ratings
 from trekctl.options import db_option, json_or_csv
 from trekctl.output import command_hint, note, progress_bar, say, say_json, say_table
-from trekctl.remote.login import Login, arena_options, optional_arena
 from trekctl.reports import say_forecast, say_report, say_report_csv, say_report_json
 from trekctl.source import Source, source_options
 
@@ -81,14 +81,14 @@ def run(
       trekctl tournament run cup.toml --cluster tcp://10.0.0.1:8786
       trekctl tournament run cup.toml --server 127.0.0.1:7711 --token TOKEN
     """
-    from trek.tournament.crew.crew import Staffing
+    from trek.run.executor import Staffing
     from trek.tournament.file import read_tournament
     from trek.tournament.runner import run_tournament
 
     staffing = Staffing(workers, cluster)
     file = read_tournament(path)
     if login is not None:
-        from trekctl.remote import tournaments as remote
+        from trek.client import tournaments as remote
 
         if workers or dry_run or cluster:
             raise InputError("--workers, --dry-run and --cluster are not for use with --server")
@@ -112,7 +112,7 @@ def run(
 @json_or_csv
 def follow(name: str, login: Login, as_json: bool, as_csv: bool) -> None:
     """Wait for an arena's tournament to end, then print its standings."""
-    from trekctl.remote import tournaments as remote
+    from trek.client import tournaments as remote
 
     _say_standings(*remote.follow(login, name), as_json, as_csv)
 
@@ -124,7 +124,7 @@ def follow(name: str, login: Login, as_json: bool, as_csv: bool) -> None:
 def cancel(name: str, db: Path, login: Login | None) -> None:
     """Stop a tournament for good. Its games so far stand."""
     if login is not None:
-        from trekctl.remote import tournaments as remote
+        from trek.client import tournaments as remote
 
         remote.cancel(login, name)
     else:
@@ -206,7 +206,7 @@ def withdraw(name: str, bot: str, reason: str, db: Path, login: Login | None) ->
       trekctl tournament withdraw cup alice --reason "left the course"
     """
     if login is not None:
-        from trekctl.remote import tournaments as remote
+        from trek.client import tournaments as remote
 
         remote.withdraw(login, name, bot, reason)
         say(f"{bot} is withdrawn from {name}")

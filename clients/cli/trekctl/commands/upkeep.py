@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
+from trek.inputs.text import plural
 from trek.log.audit import audit_keys, reindex_game
 from trek.log.database import copy_database, open_to_amend, open_to_read
-from trek.text import plural
 from trekctl.options import db_option
 from trekctl.output import progress_bar, say
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import click
 
 from trek.errors import InputError, TrekError
+from trek.inputs.text import plural, quoted
 from trek.log.archive import LocalArchive
 from trek.log.audit import audit_game, audit_keys, verified
 from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.match.chain import BadLog, head
 from trek.match.record import Record
-from trek.text import plural, quoted
 from trekctl.options import json_option
 from trekctl.output import note, progress_bar, say, say_json
 from trekctl.source import Source, is_file, source_options

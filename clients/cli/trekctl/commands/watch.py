@@ -3,6 +3,8 @@ from contextlib import suppress
 
 import click
 
+from trek.client.calls import Client, sendable
+from trek.client.login import Login, arena_options
 from trek.errors import InputError
 from trek.games.plain import plain
 from trek.games.registry import find_game
@@ -12,9 +14,7 @@ from trek.v1.arena_pb2 import WatchedEvent, WatchRequest
 from trekctl.listings import outcome
 from trekctl.options import json_option
 from trekctl.output import note, say, say_json
-from trekctl.remote.client import Client, sendable
-from trekctl.remote.login import Login, arena_options
-from trekctl.remote.results import result_line
+from trekctl.results import result_line
 
 
 @click.command()

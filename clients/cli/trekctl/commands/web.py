@@ -4,10 +4,10 @@ from pathlib import Path
 import click
 
 from trek.errors import InputError
+from trek.inputs.text import plural, quoted
 from trek.log import tournaments
 from trek.log.database import Database, open_to_read
-from trek.text import plural, quoted
-from trek.tournament.lineup import MAX_GAMES
+from trek.run.lineup import MAX_GAMES
 from trek.web import offline, server
 from trekctl.options import db_option
 from trekctl.output import note, progress_bar, say

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trek.errors import InputError
-from trek.games.limits import check_range
-from trek.text import MAX_NAME_LENGTH, printable, quoted
+from trek.inputs.limits import check_range
+from trek.inputs.text import MAX_NAME_LENGTH, printable, quoted
 from trek.v1.echo_tango_pb2 import Board
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
-from trek.forms import Form, read_form
 from trek.games.echo_tango.board import check_board
+from trek.inputs.toml_files import Form, read_form
 from trek.v1.echo_tango_pb2 import Board
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from trek.games.drawing import aligned_labels, label, place, wrapped
 from trek.games.echo_tango.state import LANDING_POINTS, LOWEST_HIT, Position, points
-from trek.text import plural
+from trek.games.terminal import aligned_labels, label, place, wrapped
+from trek.inputs.text import plural
 from trek.v1 import echo_tango_pb2 as proto
 from trek.v1.game_pb2 import Event
 

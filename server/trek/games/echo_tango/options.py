@@ -5,7 +5,7 @@ from pathlib import Path
 
 from trek.errors import InputError
 from trek.games.echo_tango.board import check_board, default_board
-from trek.games.limits import check_range
+from trek.inputs.limits import check_range
 from trek.v1.echo_tango_pb2 import EchoTangoOptions
 from trek.v1.game_pb2 import Options
 
@@ -17,8 +17,8 @@ def read_options(given: Mapping[str, object], folder: Path) -> Options:
     if not given:
         return Options(echo_tango=EchoTangoOptions(board=default_board(), max_turns=DEFAULT_TURNS))
 
-    from trek.forms import Form, checked_form
     from trek.games.echo_tango.board_file import read_board
+    from trek.inputs.toml_files import Form, checked_form
 
     class OptionsForm(Form):
         board: str | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from trek.games.drawing import aligned_labels, label, place, wrapped
+from trek.games.terminal import aligned_labels, label, place, wrapped
 from trek.games.tricky_trek.state import ANIMALS, LION, State, front_first, prey_ahead
 from trek.v1.game_pb2 import ENDING_GOAL, Event
 from trek.v1.tricky_trek_pb2 import Move

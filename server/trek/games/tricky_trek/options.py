@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from trek.errors import InputError
-from trek.games.limits import check_range
+from trek.inputs.limits import check_range
 from trek.v1.game_pb2 import Options
 from trek.v1.tricky_trek_pb2 import TrickyTrekOptions
 
@@ -16,7 +16,7 @@ def read_options(given: Mapping[str, object], folder: Path) -> Options:
     if not given:
         return Options(tricky_trek=TrickyTrekOptions(max_rounds=DEFAULT_ROUNDS))
 
-    from trek.forms import Form, checked_form
+    from trek.inputs.toml_files import Form, checked_form
 
     class OptionsForm(Form):
         remove_survivors: bool = False

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from trek.errors import InputError, suggest
-from trek.text import keyword, plural, quoted
+from trek.inputs.text import keyword, plural, quoted
 from trek.tournament.formats.base import Format, PlayedRound, Round, Standing, Table, seating
 from trek.tournament.formats.knockout import Knockout
 from trek.tournament.formats.round_robin import Gauntlet, RoundRobin

@@ -1,1 +1,0 @@
-"""The client side of an arena. Only `login` may be imported without importing gRPC."""

@@ -1,0 +1,222 @@
+"""The arena without its network: keeps games going, and takes them up again after a restart."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from trek.arena import entrants
+from trek.arena import registration as entry
+from trek.arena.builder import Workshop
+from trek.arena.journal import Journal
+from trek.arena.ladder import Ladder, LadderRules
+from trek.arena.scheduler import Floor
+from trek.arena.store import Store
+from trek.arena.tournaments import Contest
+from trek.errors import InputError, TrekError
+from trek.inputs.text import plural, quoted
+from trek.log import tournaments
+from trek.log.archive import LocalArchive, Query
+from trek.log.database import Database
+from trek.log.index import RUNNING
+from trek.log.writer import not_yet_stored, write_games
+from trek.match.chain import unchain
+from trek.match.record import Record
+from trek.match.replay import opening
+from trek.table.seat import Bot
+from trek.tournament.state import Tournament
+from trek.v1.game_pb2 import Player
+from trek.v1.log_pb2 import LogEvent, TournamentSettings
+
+# The shortest and the longest time between two looks for games to start.
+_TICK_SECONDS, _IDLE_SECONDS = 0.005, 0.2
+_ROLL_CALL_SECONDS = 1.0
+
+logger = logging.getLogger("trek")
+
+
+@dataclass(frozen=True)
+class Policy:
+    ladder: LadderRules
+    # Seconds for which an absent entrant is waited for.
+    wait: float
+    # Submitted bots that may play at once.
+    cores: int
+    submissions: bool
+
+
+class Arena:
+    def __init__(self, store: Store, policy: Policy) -> None:
+        self.store = store
+        self.journal = Journal(self._commit)
+        self.workshop = Workshop(store, policy.ladder.clock, policy.submissions)
+        self.floor = Floor(store, self.journal, self.workshop, wait=policy.wait, cores=policy.cores)
+        self.contests: dict[str, Contest] = {}
+        self.draining = False
+        # The token hash of each entrant that is not revoked, as of a moment ago.
+        self.admitted = entrants.valid_hashes(store.at_hand)
+        self._ladder = Ladder(self.floor, policy.ladder)
+        self.floor.on_arrival = self._ladder.welcome
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def open(self) -> None:
+        """Call it before any bot can connect, so that each finds its games waiting."""
+        db = self.store.at_hand
+        self._ladder.recall(db)
+        archive, owned = LocalArchive(db), entry.owned(db)
+        running = [game for game, _ in archive.games(Query(status=RUNNING))]
+        unfinished = {row.name for row in tournaments.all_rows(db) if row.status == RUNNING}
+        unfinished.update(game.tournament for game in running if game.tournament)
+        for name in filter(unfinished.__contains__, owned):
+            try:
+                self._hold(Tournament(db, name))
+            except TrekError as error:
+                logger.error("cannot resume tournament %r: %s", name, error)
+        for game in running:
+            try:
+                started = opening(unchain(archive.links(game.game_id)[:1], LogEvent))
+            except TrekError as error:
+                logger.error("cannot resume game %s: %s", game.game_id, error)
+                continue
+            if not game.tournament:
+                self._ladder.resume(started)
+            elif game.tournament in self.contests:
+                self.contests[game.tournament].resume(started)
+        if running or self.contests:
+            counts = plural(len(self.floor.games), "game"), plural(len(self.contests), "tournament")
+            logger.info("resuming %s and %s", *counts)
+        self._keep(self._repeat(self._match))
+        self._keep(self._repeat(self._call_roll))
+        self._keep(self.workshop.run(self._versions_in_use))
+
+    async def drain(self, seconds: float) -> None:
+        """Starts no more games, and waits so long for those under way."""
+        self.draining = True
+        if self.floor.games:
+            logger.info("waiting up to %g s for %s", seconds, plural(len(self.floor.games), "game"))
+            await asyncio.wait(self.floor.games, timeout=seconds)
+
+    async def close(self) -> None:
+        self.draining = True
+        if left := len(self.floor.games):
+            logger.info("%s will go on at the next start", plural(left, "game"))
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(self.floor.close(), *self._tasks, return_exceptions=True)
+        self.journal.close()
+
+    async def start_tournament(
+        self, settings: TournamentSettings, cutoff_ms: int
+    ) -> tuple[str, int]:
+        """What it must wait for, if anything, and its cutoff. Raises InputError."""
+        now_ms = time.time_ns() // 1_000_000
+        arriving = [at for at in self.workshop.arriving.values() if at <= (cutoff_ms or now_ms)]
+
+        def enter(db: Database) -> tuple[Tournament, int]:
+            with db.transaction():
+                new = not tournaments.lookup(db, settings.name)
+                if new and arriving:
+                    raise entry.NotYet("a submission is being stored")
+                tournament, cutoff = entry.enter(db, settings, cutoff_ms, now_ms)
+                versions = any(each.player.version for each in tournament.settings.entries)
+                if new and versions and self.workshop.no_sandbox:
+                    raise InputError(
+                        f"{quoted(tournament.name)} has submitted bots, and "
+                        f"{self.workshop.no_sandbox}"
+                    )
+                return tournament, cutoff
+
+        try:
+            tournament, cutoff_ms = await self.store.write(enter)
+        except entry.NotYet as not_yet:
+            if self.workshop.no_sandbox and cutoff_ms <= now_ms:
+                raise InputError(f"{not_yet}, but {self.workshop.no_sandbox}") from None
+            return str(not_yet), cutoff_ms or now_ms
+        if contest := self.contests.get(tournament.name):
+            contest.look_again()
+        elif tournament.status == RUNNING:
+            logger.info("tournament %r begins", tournament.name)
+            self._hold(tournament).summon()
+        return "", cutoff_ms
+
+    async def direct(self, name: str, decide: Callable[[Database, Tournament], None]) -> None:
+        """Puts one of the director's decisions on a tournament's record."""
+
+        def work(db: Database) -> str:
+            tournament = entry.own_tournament(db, name)
+            decide(db, tournament)
+            return tournament.name
+
+        if contest := self.contests.get(await self.store.write(work)):
+            contest.look_again()
+
+    async def _commit(self, records: Sequence[Record]) -> None:
+        again = self.journal.trouble is not None
+        await self.store.write(
+            lambda db: write_games(db, not_yet_stored(db, records) if again else records)
+        )
+
+    def _hold(self, tournament: Tournament) -> Contest:
+        contest = self.contests[tournament.name] = Contest(self.store, self.floor, tournament)
+
+        async def run() -> None:
+            try:
+                await contest.run()
+            finally:
+                del self.contests[contest.name]
+
+        self._keep(run())
+        return contest
+
+    async def _match(self) -> None:
+        floor = self.floor
+        floor.changed.clear()
+        now = asyncio.get_running_loop().time
+        began = now()
+        if not self.draining and not self.journal.trouble:
+            for contest in self.contests.values():
+                contest.match()
+            self._ladder.match(self._ladder_field())
+        # With a large field, looking must not take the event loop from the games.
+        await asyncio.sleep(min(max(_TICK_SECONDS, 10 * (now() - began)), _IDLE_SECONDS))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_IDLE_SECONDS):
+                await floor.changed.wait()
+
+    def _ladder_field(self) -> list[Bot]:
+        """Tournaments have first call on their bots, and on the cores."""
+        wanted = set().union(*(contest.wanted for contest in self.contests.values()))
+        bots: list[Bot] = [bot for bot in self.floor.remotes.values() if bot.connected.is_set()]
+        if not any(contest.short_of_cores for contest in self.contests.values()):
+            latest = self.workshop.latest.items()
+            bots += [
+                self.floor.entrant(Player(name=name, version=version))
+                for name, version in latest
+                if name in self.admitted
+            ]
+        return [bot for bot in bots if bot not in wanted]
+
+    async def _call_roll(self) -> None:
+        self.admitted = await self.store.read(entrants.valid_hashes)
+        for name, bot in self.floor.remotes.items():
+            bot.revoked = name not in self.admitted
+        await asyncio.sleep(_ROLL_CALL_SECONDS)
+
+    def _versions_in_use(self) -> list[tuple[str, str]]:
+        entries = (each for contest in self.contests.values() for each in contest.entries)
+        return [(e.player.name, e.player.version) for e in entries] + self.floor.versions_in_use()
+
+    async def _repeat(self, duty: Callable[[], Coroutine[None, None, None]]) -> None:
+        while True:
+            try:
+                await duty()
+            except Exception:
+                logger.exception("the arena's %s failed", duty.__name__)
+                await asyncio.sleep(5)
+
+    def _keep(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)

@@ -1,0 +1,236 @@
+"""Unpacks, builds and checks submissions, always in the sandbox.
+
+The folders, in DATABASE.bots/, are only a cache: a missing one is made again from its archive.
+"""
+
+import asyncio
+import hashlib
+import logging
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Collection
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from trek.arena import submissions
+from trek.arena.store import Store
+from trek.arena.submissions import Submission
+from trek.bots import bundle, sandbox
+from trek.bots.bot_file import read_bot_file
+from trek.bots.build import build
+from trek.bots.spec import BotSpec
+from trek.check.trials import check_bot
+from trek.errors import InputError, TrekError
+from trek.v1.game_pb2 import Clock
+
+MAX_REPORT = 16 * 1024
+_RETRY_SECONDS = 5
+
+T = TypeVar("T")
+
+logger = logging.getLogger("trek")
+
+
+class Workshop:
+    def __init__(self, store: Store, clock: Clock, takes_submissions: bool) -> None:
+        # Why submissions are refused, if they are.
+        self.closed = "" if takes_submissions else "its organiser has turned them off"
+        # Why no submitted bot can run, if none can.
+        self.no_sandbox = ""
+        try:
+            sandbox.require()
+        except InputError as error:
+            self.no_sandbox = str(error)
+            self.closed = self.closed or "it has no sandbox to run them in"
+        # Each entrant's last good version.
+        self.latest = submissions.last_good(store.at_hand)
+        # The entrants whose upload has ended and is not yet stored, each with its time.
+        self.arriving: dict[str, int] = {}
+        self._store, self._clock = store, clock
+        self._root = Path(f"{store.path.resolve()}.bots")
+        # A folder that a game needs is rebuilt beside the checks, not behind them.
+        self._unpacking, self._rebuilding = asyncio.Lock(), asyncio.Lock()
+        self._arrived = asyncio.Event()
+        self._built: dict[tuple[str, str], BotSpec] = {}
+        _remove(self._root / "scratch")
+
+    async def take(self, entrant: str, upload: Callable[[], bytes]) -> tuple[Submission, bool]:
+        """Raises InputError for a bad archive. `upload` is read when its turn comes."""
+        now = self.arriving[entrant] = time.time_ns() // 1_000_000
+        try:
+            async with self._unpacking:
+                data = await _in_thread(upload)
+                version = await _in_thread(lambda: self._version_of(data))
+                taken = await self._store.write(
+                    lambda db: submissions.add(db, entrant, version, data, now)
+                )
+        finally:
+            del self.arriving[entrant]
+            self._arrived.set()
+        logger.info("%r submitted version %s", entrant, version)
+        return taken
+
+    async def run(self, in_use: Callable[[], Collection[tuple[str, str]]]) -> None:
+        """Checks what is stored, also from before a restart. Folders not `in_use` are removed."""
+
+        def kept_names() -> set[str]:
+            return {_folder_name(*key) for key in [*in_use(), *self.latest.items()]}
+
+        # Entrants take turns, so that one's slow builds do not hold up the rest.
+        served: dict[str, float] = {}
+        while not self.no_sandbox:
+            self._arrived.clear()
+            try:
+                self.latest = await self._store.read(submissions.last_good)
+                if waiting := await self._store.read(submissions.unchecked):
+                    first = min(waiting, key=lambda each: served.get(each.entrant, 0))
+                    served[first.entrant] = time.monotonic()
+                    # If the newest is good, no tournament need wait for the others.
+                    *_, newest = (each for each in waiting if each.entrant == first.entrant)
+                    await self._judge(newest.entrant, newest.version)
+                    continue
+                kept = kept_names()
+                for folder in list(self._root.glob("*-*/")):
+                    # Asked again after each wait, as a tournament may have begun meanwhile.
+                    if folder.name not in kept and folder.name not in (kept := kept_names()):
+                        await self._discard(folder)
+            except (TrekError, OSError) as error:
+                logger.error("cannot check submissions just now: %s", error)
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                await self._arrived.wait()
+
+    async def built(self, entrant: str, version: str) -> BotSpec:
+        """A stored version, ready to start. Raises InputError if it does not build."""
+        key, folder = (entrant, version), self._folder(entrant, version)
+        if not self.is_built(*key):
+            spec = await _in_thread(lambda: _if_built(entrant, version, folder))
+            if spec is None:
+                async with self._rebuilding:
+                    spec = await self._make(*key)
+            self._built[key] = spec
+        return self._built[key]
+
+    def is_built(self, entrant: str, version: str) -> bool:
+        return (entrant, version) in self._built and self._folder(entrant, version).is_dir()
+
+    def scratch(self) -> Path:
+        """On the database's disk, and emptied at each start."""
+        self._root.mkdir(mode=0o700, exist_ok=True)
+        (self._root / "scratch").mkdir(exist_ok=True)
+        return self._root / "scratch"
+
+    async def _make(self, entrant: str, version: str) -> BotSpec:
+        data = await self._store.read(lambda db: submissions.bundle_of(db, entrant, version))
+        folder = self._folder(entrant, version)
+        return await _in_thread(lambda: _build(entrant, version, data, folder))
+
+    async def _judge(self, entrant: str, version: str) -> None:
+        folder = self._folder(entrant, version)
+        try:
+            findings = await check_bot(
+                await self._make(entrant, version), self._clock, sandbox=True
+            )
+            good = not any(finding.is_problem for finding in findings)
+            report = "\n".join(f"{finding.trial}: {finding.message}" for finding in findings)
+        except InputError as error:
+            good, report = False, str(error)
+        except PermissionError as error:
+            good, report = False, f"Its build left {error.filename} where it cannot be used."
+        except (TrekError, OSError):
+            raise  # the host's trouble, which is no verdict on the bot
+        except Exception:
+            logger.exception("checking version %s of %r failed", version, entrant)
+            good, report = False, "The arena could not check it. Its log tells the organiser why."
+        report = _without(folder, report)[:MAX_REPORT].encode(errors="replace").decode()
+        if not good:
+            await self._discard(folder)
+        await self._store.write(lambda db: submissions.judge(db, entrant, version, good, report))
+        logger.info("version %s of %r %s", version, entrant, "is good" if good else "failed")
+
+    def _version_of(self, data: bytes) -> str:
+        folder = Path(tempfile.mkdtemp(dir=self.scratch()))
+        try:
+            version = bundle.unpack(data, folder)
+            read_bot_file(folder)
+        except InputError as error:
+            raise InputError(_without(folder, str(error))) from None
+        finally:
+            _remove(folder)
+        return version
+
+    def _folder(self, entrant: str, version: str) -> Path:
+        return self._root / _folder_name(entrant, version)
+
+    async def _discard(self, folder: Path) -> None:
+        self._built = {key: spec for key, spec in self._built.items() if spec.cwd != folder}
+        _stamp(folder).unlink(missing_ok=True)
+        async with self._rebuilding:
+            await _in_thread(lambda: _remove(folder))
+
+
+def _folder_name(entrant: str, version: str) -> str:
+    return f"{hashlib.sha256(entrant.encode()).hexdigest()[:16]}-{version}"
+
+
+def _stamp(folder: Path) -> Path:
+    """Beside the folder, where no build can reach it."""
+    return folder.with_suffix(".built")
+
+
+def _if_built(entrant: str, version: str, folder: Path) -> BotSpec | None:
+    return _spec(entrant, version, folder) if _stamp(folder).exists() and folder.is_dir() else None
+
+
+def _build(entrant: str, version: str, data: bytes, folder: Path) -> BotSpec:
+    if spec := _if_built(entrant, version, folder):
+        return spec
+    _stamp(folder).unlink(missing_ok=True)
+    _remove(folder)
+    folder.parent.mkdir(mode=0o700, exist_ok=True)
+    folder.mkdir()
+    bundle.unpack(data, folder)
+    spec = _spec(entrant, version, folder)
+    build(spec, sandbox=True)
+    _stamp(folder).touch()
+    return spec
+
+
+def _spec(entrant: str, version: str, folder: Path) -> BotSpec:
+    """Not `folder_spec`, which would hash whatever a stranger's build has left in the folder."""
+    file = read_bot_file(folder)
+    text = f"version {version}"
+    return BotSpec(entrant, file.protocol, text, version, file.run, folder, folder, file.build)
+
+
+def _without(folder: Path, text: str) -> str:
+    return text.replace(f"{folder}/", "").replace(str(folder), "the bot's folder")
+
+
+def _remove(folder: Path) -> None:
+    # A build may have left folders that even their owner cannot enter, or thousands deep.
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        for command in ("chmod", "-R", "u+rwX"), ("rm", "-rf"):
+            subprocess.run([*command, folder], capture_output=True, check=False)
+
+
+async def _in_thread(work: Callable[[], T]) -> T:
+    """Unlike an executor's thread, this one does not hold up the exit with a long build."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="workshop", daemon=True).start()
+    return await asyncio.wrap_future(outcome)

@@ -1,0 +1,259 @@
+"""The arena's two gRPC services: its own calls, and the Play stream behind the gate."""
+
+import asyncio
+import logging
+import tempfile
+import time
+from collections.abc import AsyncIterator, Iterable
+from functools import partial
+from typing import IO
+
+import grpc
+from google.protobuf.message import DecodeError
+from grpc import StatusCode
+
+from trek.arena import entrants, reading, submissions
+from trek.arena.access import PLAY_COST, UNREADABLE, Caller, Denied, Gate
+from trek.arena.arena import Arena
+from trek.bots import bundle
+from trek.errors import InputError
+from trek.log import tournaments, wire
+from trek.log.archive import LocalArchive
+from trek.match.chain import Link
+from trek.seats.play_service import Context, PlayServicer
+from trek.seats.stream import StreamBot
+from trek.tournament import director
+from trek.v1 import arena_pb2 as pb
+from trek.v1.arena_pb2_grpc import ArenaServiceServicer
+from trek.v1.play_pb2 import PlayRequest
+
+# An archive is unpacked even if it is then refused.
+_SUBMIT_COST = 25
+# A watcher that has caught up gathers events for the first, and looks again after the second.
+_GATHER_SECONDS, _QUIET_SECONDS = 0.05, 1.0
+_LATEST_CUTOFF_MS = 2**53
+
+logger = logging.getLogger("trek")
+
+
+class EntrantStreams(PlayServicer):
+    def __init__(self, arena: Arena, gate: Gate) -> None:
+        super().__init__(self._bot_of)
+        self._arena, self._gate = arena, gate
+        # Whose token opened each bot's latest stream.
+        self._openers: dict[StreamBot, Caller] = {}
+
+    async def Play(  # type: ignore[override]
+        self, request_iterator: AsyncIterator[PlayRequest], context: Context
+    ) -> None:
+        async with self._gate.admit(context, "entrant", PLAY_COST) as caller:
+            self._gate.recheck(caller)
+            self._openers[self._arena.floor.remote(caller.name)] = caller
+            await super().Play(request_iterator, context)
+
+    def end_revoked(self) -> None:
+        """With no goodbye: the bot comes back, and is told that its token is no good."""
+        for bot, line in self._lines.items():
+            caller = self._openers[bot]
+            unchanged = self._arena.admitted.get(caller.name) == caller.token_hash
+            if not unchanged and not self._gate.is_valid(caller):
+                line.hang_up()
+
+    def _bot_of(self, token: str) -> StreamBot | None:
+        holder = entrants.holder(self._arena.store.at_hand, entrants.token_hash(token))
+        return self._arena.floor.remote(holder.name) if holder else None
+
+
+class ArenaCalls(ArenaServiceServicer):
+    def __init__(self, arena: Arena, gate: Gate) -> None:
+        self._arena, self._gate = arena, gate
+        self._admit, self._read = gate.admit, arena.store.read
+        self._scoreboard = reading.Scoreboard()
+        self._uploading: set[str] = set()
+
+    async def GetCaller(
+        self, request: pb.GetCallerRequest, context: Context
+    ) -> pb.GetCallerResponse:
+        async with self._admit(context, "anyone") as caller:
+            closed = self._arena.workshop.closed
+            return pb.GetCallerResponse(
+                name=caller.name, organiser=caller.organiser, no_submissions=closed
+            )
+
+    async def ListGames(
+        self, request: pb.ListGamesRequest, context: Context
+    ) -> pb.ListGamesResponse:
+        async with self._admit(context, "anyone"):
+            query = wire.query_of(request)
+            return await self._read(
+                lambda db: pb.ListGamesResponse(
+                    games=map(wire.listed_game, LocalArchive(db).games(query))
+                )
+            )
+
+    async def FindGame(self, request: pb.FindGameRequest, context: Context) -> pb.FindGameResponse:
+        async with self._admit(context, "anyone"):
+            found = await self._read(lambda db: LocalArchive(db).find(request.prefix))
+            return pb.FindGameResponse(game=wire.listed_game(found))
+
+    async def GetGameLog(
+        self, request: pb.GetGameLogRequest, context: Context
+    ) -> pb.GetGameLogResponse:
+        async with self._admit(context, "anyone"):
+            links = await self._read(lambda db: LocalArchive(db).links(request.game_id))
+            return pb.GetGameLogResponse(links=_chain(links))
+
+    async def GetBotLogs(
+        self, request: pb.GetBotLogsRequest, context: Context
+    ) -> pb.GetBotLogsResponse:
+        async with self._admit(context, "holder") as caller:
+            outputs = await self._read(
+                lambda db: (
+                    LocalArchive(db).outputs(request.game_id)
+                    if caller.organiser
+                    else reading.own_outputs(db, request.game_id, caller.name)
+                )
+            )
+            return pb.GetBotLogsResponse(outputs=[pb.BotOutput(**o._asdict()) for o in outputs])
+
+    async def Watch(self, request: pb.WatchRequest, context: Context) -> None:  # type: ignore[override]
+        async with self._admit(context, "anyone") as caller:
+            feed = await self._read(lambda db: reading.Feed(db, request))
+            first = True
+            while not feed.over:
+                page = await self._read(feed.next_page)
+                self._gate.recheck(caller)
+                if page.events or first:
+                    await context.write(page)
+                first = False
+                if feed.caught_up and not page.events and not feed.over:
+                    await self._arena.journal.next_commit(_QUIET_SECONDS)
+                await asyncio.sleep(_GATHER_SECONDS if feed.caught_up else _GATHER_SECONDS / 10)
+
+    async def StartTournament(
+        self, request: pb.StartTournamentRequest, context: Context
+    ) -> pb.StartTournamentResponse:
+        async with self._admit(context, "organiser"):
+            self._check_writable()
+            if request.cutoff_ms > _LATEST_CUTOFF_MS:
+                raise InputError("the cutoff is too far off; give it in milliseconds since 1970")
+            # A caller that goes away must not leave a tournament on record that nobody plays.
+            waiting, cutoff_ms = await asyncio.shield(
+                self._arena.start_tournament(request.settings, request.cutoff_ms)
+            )
+            return pb.StartTournamentResponse(waiting=waiting, cutoff_ms=cutoff_ms)
+
+    async def CancelTournament(
+        self, request: pb.CancelTournamentRequest, context: Context
+    ) -> pb.CancelTournamentResponse:
+        async with self._admit(context, "organiser") as caller:
+            await self._arena.direct(request.name, director.cancel)
+            logger.info("%r cancelled tournament %r", caller.name, request.name)
+            return pb.CancelTournamentResponse()
+
+    async def WithdrawBot(
+        self, request: pb.WithdrawBotRequest, context: Context
+    ) -> pb.WithdrawBotResponse:
+        async with self._admit(context, "organiser") as caller:
+            withdraw = partial(director.withdraw, bot=request.bot, reason=request.reason)
+            await self._arena.direct(request.name, withdraw)
+            logger.info("%r withdrew %r from %r", caller.name, request.bot, request.name)
+            return pb.WithdrawBotResponse()
+
+    async def ListTournaments(
+        self, request: pb.ListTournamentsRequest, context: Context
+    ) -> pb.ListTournamentsResponse:
+        async with self._admit(context, "anyone"):
+            response = pb.ListTournamentsResponse()
+            for row in await self._read(tournaments.all_rows):
+                response.tournaments.add(**{k: v for k, v in row._asdict().items() if k != "key"})
+            return response
+
+    async def GetTournament(
+        self, request: pb.GetTournamentRequest, context: Context
+    ) -> pb.GetTournamentResponse:
+        async with self._admit(context, "anyone", 10 if request.standings else 1):
+            shown = await self._read(
+                lambda db: self._scoreboard.show(db, request.name, request.standings)
+            )
+            if contest := self._arena.contests.get(shown.settings.name):
+                shown.missing.extend(contest.missing())
+            return shown
+
+    async def GetTournamentLog(
+        self, request: pb.GetTournamentLogRequest, context: Context
+    ) -> pb.GetTournamentLogResponse:
+        async with self._admit(context, "anyone"):
+            links = await self._read(
+                lambda db: reading.tournament_links(db, request.name, request.first)
+            )
+            return pb.GetTournamentLogResponse(links=_chain(links))
+
+    async def Submit(
+        self, request_iterator: AsyncIterator[pb.SubmitRequest], context: Context
+    ) -> pb.SubmitResponse:
+        workshop = self._arena.workshop
+        async with self._admit(context, "entrant", _SUBMIT_COST) as caller:
+            if workshop.closed:
+                reason = f"this arena takes no submissions: {workshop.closed}"
+                raise Denied(StatusCode.FAILED_PRECONDITION, reason)
+            self._check_writable()
+            now_ms = time.time_ns() // 1_000_000
+            await self._read(lambda db: submissions.check_allowed(db, caller.name, now_ms))
+            if caller.name in self._uploading:
+                raise Denied(StatusCode.RESOURCE_EXHAUSTED, "you have another upload under way")
+            self._uploading.add(caller.name)
+            # Shielded, so that hanging up does not buy a second unpacking beside the first.
+            taking = asyncio.create_task(self._take(caller, context))
+            taking.add_done_callback(lambda task: task.cancelled() or task.exception())
+            submission, kept_earlier = await asyncio.shield(taking)
+            return pb.SubmitResponse(
+                submission=pb.Submission(**submission._asdict()), kept_earlier=kept_earlier
+            )
+
+    async def ListSubmissions(
+        self, request: pb.ListSubmissionsRequest, context: Context
+    ) -> pb.ListSubmissionsResponse:
+        async with self._admit(context, "holder") as caller:
+            whose = None if caller.organiser else caller.name
+            page = await self._read(lambda db: submissions.page(db, whose, request.after))
+            return pb.ListSubmissionsResponse(
+                submissions=[pb.Submission(**row._asdict()) for row in page]
+            )
+
+    def _check_writable(self) -> None:
+        if self._arena.draining:
+            raise Denied(StatusCode.UNAVAILABLE, "the arena is stopping")
+        if trouble := self._arena.journal.trouble:
+            raise Denied(StatusCode.UNAVAILABLE, trouble)
+
+    async def _take(self, caller: Caller, context: Context) -> tuple[submissions.Submission, bool]:
+        workshop = self._arena.workshop
+        try:
+            # On disk, as a whole class may upload in the last minute.
+            with tempfile.TemporaryFile(dir=workshop.scratch()) as spool:
+                await _receive(context, spool)
+                self._gate.recheck(caller)
+                spool.seek(0)
+                return await workshop.take(caller.name, spool.read)
+        finally:
+            self._uploading.remove(caller.name)
+
+
+async def _receive(context: Context, spool: IO[bytes]) -> None:
+    try:
+        async with asyncio.timeout(wire.UPLOAD_SECONDS):
+            while (request := await context.read()) is not grpc.aio.EOF:
+                if not request.chunk:
+                    raise InputError("a chunk of the submission is empty")
+                bundle.check_packed(spool.tell() + len(request.chunk))
+                spool.write(request.chunk)
+    except DecodeError:
+        raise InputError(UNREADABLE) from None
+    except TimeoutError:
+        reason = f"an upload may take {wire.UPLOAD_SECONDS} s"
+        raise Denied(StatusCode.DEADLINE_EXCEEDED, reason) from None
+
+
+def _chain(links: Iterable[Link]) -> list[pb.ChainLink]:
+    return [pb.ChainLink(data=data, hash=hash) for data, hash in links]

@@ -1,0 +1,135 @@
+"""An entrant's own connection as a bot."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from contextlib import suppress
+
+from trek.errors import TrekError
+from trek.log.archive import LocalArchive
+from trek.log.database import Database
+from trek.log.index import FINISHED, RUNNING
+from trek.match.chain import head, unchain
+from trek.match.replay import public_events
+from trek.seats.stream import Line, StreamBot
+from trek.table.seat import BrokenBot, Desk, Seat
+from trek.v1.game_pb2 import FAULT_KIND_ABSENT, Player
+from trek.v1.log_pb2 import LogEvent
+from trek.v1.play_pb2 import GameEnd, GameStart, Hello, HostMessage
+
+MAX_GAMES_AT_ONCE = 64
+_CROWD_SECONDS = 5
+
+
+class Wait:
+    """How long entrants are waited for. A busy host may be slow to let a crowd in after a start,
+    which is no fault of those at the back, so nobody is given up on while newcomers still arrive.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.crowd_until = -math.inf
+        self._seen: set[str] = set()
+
+    def arrived(self, name: str, now: float) -> None:
+        if name not in self._seen:
+            self._seen.add(name)
+            self.crowd_until = now + min(self.seconds, _CROWD_SECONDS)
+
+
+class RemoteBot(StreamBot):
+    remote = True
+    absence = FAULT_KIND_ABSENT
+
+    def __init__(
+        self, name: str, db: Database, wait: Wait, moved: Callable[["RemoteBot"], None]
+    ) -> None:
+        """It is waited for each time it is missed. `moved` hears it come and go."""
+        super().__init__(Player(name=name), MAX_GAMES_AT_ONCE)
+        self.revoked = False
+        # The running games in which it has a seat, set or not.
+        self.booked: set[str] = set()
+        self._db, self._wait, self._moved = db, wait, moved
+        self._now = asyncio.get_running_loop().time
+        self._awaited_until = self._now() + wait.seconds
+        # Games that it came back for or that broke off, and in which it has not been seated since.
+        self._claimed: set[str] = set()
+
+    @property
+    def absent(self) -> bool:
+        """Whether it is away and no longer waited for."""
+        overdue = self.revoked or self._now() >= self._deadline()
+        return overdue and not self.connected.is_set()
+
+    def summon(self) -> None:
+        """Starts the wait anew."""
+        self._awaited_until = self._now() + self._wait.seconds
+
+    async def ready(self) -> None:
+        while not self.connected.is_set():
+            if self.absent:
+                raise BrokenBot("the entrant was not connected")
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(self._deadline()):
+                    await self.connected.wait()
+
+    def sit(self, start: GameStart, desk: Desk) -> Seat:
+        self._claimed.discard(start.game_id)
+        return super().sit(start, desk)
+
+    def release(self, game_id: str) -> None:
+        """A booked game is over. If it was played out without this bot, the bot is told."""
+        self.booked.discard(game_id)
+        if game_id in self._claimed:
+            self._claimed.remove(game_id)
+            if end := self.missed_end(game_id):
+                self.send(HostMessage(end=end))
+
+    def expects(self, game_id: str) -> bool:
+        """Also in a game left for the next start: a bot that forgot it could not reveal there."""
+        return game_id in self.booked or self._key_of(game_id, RUNNING) is not None
+
+    def missed_end(self, game_id: str) -> GameEnd | None:
+        if (key := self._key_of(game_id, FINISHED)) is None:
+            return None
+        try:
+            links = LocalArchive(self._db).links_by_key(key)
+            log = unchain(links, LogEvent)
+        except TrekError:
+            return None
+        events = [event for logged in log for event in public_events(logged)]
+        return GameEnd(
+            game_id=game_id, result=log[-1].ended.result, events=events, head=head(links)
+        )
+
+    def attach(self, line: Line, hello: Hello) -> None:
+        self._claimed = self.booked.intersection(hello.game_ids) - self.seats.keys()
+        self.revoked = False
+        self._wait.arrived(self.player.name, self._now())
+        super().attach(line, hello)
+        self._moved(self)
+
+    def detach(self, line: Line) -> None:
+        was_connected = self.connected.is_set()
+        super().detach(line)
+        if was_connected and not self.connected.is_set():
+            self.summon()
+            self._moved(self)
+
+    def leave(self, game_id: str, end: GameEnd | None) -> None:
+        super().leave(game_id, end)
+        self._ends.clear()  # the log has them
+        if end is None:
+            self._claimed.add(game_id)
+
+    def _key_of(self, game_id: str, status: str) -> int | None:
+        """Of a game in which it has a seat."""
+        row = self._db.sql.execute(
+            "SELECT key FROM games JOIN seats ON game_key = key"
+            " WHERE game_id = ? AND status = ? AND name = ?",
+            [game_id, status, self.player.name],
+        ).fetchone()
+        return int(row[0]) if row else None
+
+    def _deadline(self) -> float:
+        return max(self._awaited_until, self._wait.crowd_until)

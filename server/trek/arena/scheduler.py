@@ -1,0 +1,269 @@
+"""The games under way: who sits where, who has room for more, and resuming after a restart."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from trek.arena.builder import Workshop
+from trek.arena.journal import Journal
+from trek.arena.remote_bot import RemoteBot, Wait
+from trek.arena.store import Store
+from trek.arena.submitted_bot import HostedBot
+from trek.bots.spec import parse_spec
+from trek.errors import InputError, TrekError
+from trek.log import secrets
+from trek.log.archive import LocalArchive
+from trek.log.database import Database
+from trek.match.chain import Link, unchain
+from trek.match.record import Opening, Record
+from trek.match.replay import public_events
+from trek.match.setup import new_game_id
+from trek.seats.house import HouseBot
+from trek.table.play import play_game, resume_game
+from trek.table.seat import Absentee, Bot
+from trek.v1.game_pb2 import Player
+from trek.v1.log_pb2 import LogEvent, Started
+
+MAX_GAMES_AT_ONCE = 2000
+# House bots share one thread, so more games would only make each slower.
+_HOUSE_GAMES = {"search": 4}
+_OTHER_HOUSE_GAMES = 32
+# A submitted bot that is not seated again within this time is stopped.
+_LINGER_SECONDS = 0.25
+_QUEUE_SECONDS = 0.05
+# Before each new try at a game that broke off through no bot's fault. While the host is short of
+# something, such as disk or file descriptors, the last is repeated.
+_RETRY_SECONDS = (1, 10, 60)
+
+# Hears of a game once its end is stored.
+Finished = Callable[[Record], None]
+
+logger = logging.getLogger("trek")
+
+
+class Floor:
+    def __init__(
+        self, store: Store, journal: Journal, workshop: Workshop, *, wait: float, cores: int
+    ) -> None:
+        # Set whenever a game might now be started that could not be before.
+        self.changed = asyncio.Event()
+        self.remotes: dict[str, RemoteBot] = {}
+        self.games: set[asyncio.Task[None]] = set()
+        self.on_arrival: Callable[[RemoteBot], None] = lambda bot: None
+        self._store, self._journal, self._workshop = store, journal, workshop
+        self._wait, self._cores = Wait(wait), cores
+        self._hosted: dict[tuple[str, str], HostedBot] = {}
+        self._seated: Counter[Bot] = Counter()
+        # Cores booked by tables, and those of them whose table still waits for others to finish.
+        self._cores_busy = self._cores_queued = 0
+        self._chores: set[asyncio.Task[None]] = set()
+
+    # The bots.
+
+    def entrant(self, player: Player) -> Bot:
+        """A submitted version, or with no version the entrant's own connection."""
+        if not player.version:
+            return self.remote(player.name)
+        key = player.name, player.version
+        if key not in self._hosted:
+            self._hosted[key] = HostedBot(player, self._workshop)
+        return self._hosted[key]
+
+    def remote(self, name: str) -> RemoteBot:
+        if name not in self.remotes:
+            self.remotes[name] = RemoteBot(name, self._store.at_hand, self._wait, self._moved)
+        return self.remotes[name]
+
+    def is_free(self, bot: Bot) -> bool:
+        if isinstance(bot, RemoteBot) and not bot.connected.is_set():
+            return False
+        if isinstance(bot, HostedBot) and self._workshop.no_sandbox:
+            return False
+        return self._seated[bot] < bot.capacity and self.has_cores_for([bot])
+
+    def has_cores_for(self, bots: Sequence[Bot]) -> bool:
+        """A table with more submitted bots than there are cores is played alone."""
+        needed = _cores_needed(bots)
+        return not needed or not self._cores_busy or self._cores_busy + needed <= self._cores
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.games) >= MAX_GAMES_AT_ONCE
+
+    def versions_in_use(self) -> list[tuple[str, str]]:
+        return [key for key, bot in self._hosted.items() if self._seated[bot] or bot.is_open]
+
+    # The games.
+
+    def start(
+        self,
+        setup: Started,
+        dice_seed: bytes,
+        bots: Sequence[Bot],
+        finished: Finished,
+        fresh_process: bool = False,
+    ) -> None:
+        setup.game_id, setup.time = new_game_id(), int(time.time())
+        self._open(setup, dice_seed, bots, finished, fresh_process)
+
+    def resume(self, started: Started, bots: Sequence[Bot], finished: Finished) -> None:
+        """No clock starts until each remote seat is back or has been waited for."""
+        self._open(started, None, bots, finished, False)
+
+    async def close(self) -> None:
+        """Breaks off what is under way. The log has all that anyone was told."""
+        tasks = [*self.games, *self._chores]
+        for game in self.games:
+            game.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*(bot.close() for bot in self._hosted.values()))
+
+    def _open(
+        self,
+        setup: Started,
+        dice_seed: bytes | None,
+        bots: Sequence[Bot],
+        finished: Finished,
+        fresh_process: bool,
+    ) -> None:
+        self._seated.update(bots)
+        self._cores_busy += _cores_needed(bots)
+        for bot in bots:
+            if isinstance(bot, RemoteBot):
+                bot.booked.add(setup.game_id)
+            elif isinstance(bot, HostedBot):
+                bot.clock = setup.clock
+
+        async def run() -> None:
+            try:
+                if fresh_process:
+                    await asyncio.gather(*(bot.close() for bot in bots))
+                if record := await self._see_through(setup, dice_seed, bots):
+                    finished(record)
+            finally:
+                self._clear(setup.game_id, bots)
+
+        _spawn(self.games, run())
+
+    async def _see_through(
+        self, setup: Started, dice_seed: bytes | None, bots: Sequence[Bot]
+    ) -> Record | None:
+        game_id = setup.game_id
+        for number in count():
+            try:
+                if dice_seed is None or (
+                    number and await self._store.read(partial(_is_logged, game_id))
+                ):
+                    return await self._resume(game_id, bots)
+                await self._gather(bots, _cores_needed(bots))
+                return await play_game(setup, dice_seed, bots, self._journal)
+            except Exception as error:
+                if isinstance(error, OSError) or type(error) is TrekError:
+                    logger.error("game %s must wait: %s", game_id, error)
+                else:
+                    logger.exception("game %s broke off", game_id)
+                    if number >= len(_RETRY_SECONDS):
+                        break
+            await asyncio.sleep(_RETRY_SECONDS[min(number, len(_RETRY_SECONDS) - 1)])
+        logger.error("game %s is set aside until the arena next starts", game_id)
+        return None
+
+    async def _resume(self, game_id: str, bots: Sequence[Bot]) -> Record:
+        links, dice_seed, openings = await self._store.read(partial(_saved, game_id))
+        log = unchain(links, LogEvent)
+        if log[-1].HasField("ended"):  # a write that was reported to have failed had not
+            return Record(log[0].started, 0, links, log[-1].ended.result)
+        events = (event for logged in log for event in public_events(logged))
+        out = {event.forfeit.seat for event in events if event.HasField("forfeit")}
+        booked = _cores_needed(bots)
+        bots = [Absentee(bot.player) if seat in out else bot for seat, bot in enumerate(bots)]
+        await self._gather(bots, booked)
+        return await resume_game(links, dice_seed, openings, bots, self._journal)
+
+    async def _gather(self, bots: Sequence[Bot], cores: int) -> None:
+        """While a table waits for an entrant or a build, its cores serve other games."""
+        hosted = [(b.player.name, b.player.version) for b in bots if isinstance(b, HostedBot)]
+        unbuilt = [version for version in hosted if not self._workshop.is_built(*version)]
+        away = [bot for bot in bots if isinstance(bot, RemoteBot) and not bot.connected.is_set()]
+        if not cores or not (unbuilt or away):
+            return
+        self._cores_busy -= cores
+        self.changed.set()
+        try:
+            # The table meets any failure again, and puts it on the record.
+            for version in unbuilt:
+                with suppress(InputError):
+                    await self._workshop.built(*version)
+            for bot in away:
+                with suppress(InputError):
+                    await bot.ready()
+        finally:
+            self._cores_busy += cores
+        self._cores_queued += cores
+        try:
+            while (used := self._cores_busy - self._cores_queued) and used + cores > self._cores:
+                await asyncio.sleep(_QUEUE_SECONDS)
+        finally:
+            self._cores_queued -= cores
+
+    def _clear(self, game_id: str, bots: Sequence[Bot]) -> None:
+        self._cores_busy -= _cores_needed(bots)
+        for bot in bots:
+            self._seated[bot] -= 1
+            if not self._seated[bot]:
+                del self._seated[bot]
+            if isinstance(bot, RemoteBot):
+                bot.release(game_id)
+            elif isinstance(bot, HostedBot):
+                _spawn(self._chores, self._stop_if_idle(bot))
+        self.changed.set()
+
+    async def _stop_if_idle(self, bot: HostedBot) -> None:
+        await asyncio.sleep(_LINGER_SECONDS)
+        if not self._seated[bot]:
+            await bot.close()
+
+    def _moved(self, bot: RemoteBot) -> None:
+        here = bot.connected.is_set()
+        logger.info("%r %s", bot.player.name, "connected" if here else "disconnected")
+        if here:
+            self.on_arrival(bot)
+        self.changed.set()
+
+
+def house_bot(run: str, name: str | None = None) -> Bot:
+    """`run` must be `builtin:` and the name of one."""
+    spec = parse_spec(run, Path())
+    assert spec.kind == "house"
+    bot = HouseBot(replace(spec, name=name or spec.name))
+    bot.capacity = _HOUSE_GAMES.get(spec.argv[0], _OTHER_HOUSE_GAMES)
+    return bot
+
+
+def _cores_needed(bots: Sequence[Bot]) -> int:
+    return sum(isinstance(bot, HostedBot) for bot in bots)
+
+
+def _spawn(tasks: set[asyncio.Task[None]], work: Coroutine[None, None, None]) -> None:
+    task = asyncio.create_task(work)
+    tasks.add(task)
+    task.add_done_callback(tasks.discard)
+
+
+def _is_logged(game_id: str, db: Database) -> bool:
+    return bool(db.sql.execute("SELECT 1 FROM games WHERE game_id = ?", [game_id]).fetchone())
+
+
+def _saved(game_id: str, db: Database) -> tuple[list[Link], bytes, dict[int, Opening]]:
+    with db.snapshot():
+        links = LocalArchive(db).links(game_id)
+        if LogEvent.FromString(links[-1][0]).HasField("ended"):
+            return links, b"", {}
+        return links, *secrets.of_game(db, game_id)

@@ -1,0 +1,142 @@
+"""Puts an arena on the network, with TLS, health checking and reflection."""
+
+import asyncio
+import resource
+import socket
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from ipaddress import ip_address
+from pathlib import Path
+from typing import NoReturn
+
+import grpc
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_health.v1.health_pb2 import HealthCheckResponse
+from grpc_reflection.v1alpha import reflection
+
+from trek.arena.access import Decoder, Gate
+from trek.arena.arena import Arena, Policy
+from trek.arena.calls import ArenaCalls, EntrantStreams
+from trek.arena.store import open_store
+from trek.errors import InputError
+from trek.inputs.files import MEGABYTE, read_text
+from trek.inputs.text import quoted
+from trek.seats.play_service import new_server
+from trek.v1.arena_pb2_grpc import add_ArenaServiceServicer_to_server
+
+_SERVICES = ("trek.v1.ArenaService", "trek.v1.PlayService")
+# These also bound what does not pass the gate: health checks, reflection and bare connections.
+_OPTIONS = (("grpc.max_concurrent_streams", 64), ("grpc.max_connection_idle_ms", 300_000))
+_ROUND_SECONDS = 0.25
+_GRACE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Door:
+    host: str
+    port: int
+    cert: Path | None = None
+    key: Path | None = None
+    # Allows a host beyond loopback with no TLS.
+    insecure: bool = False
+    # Whether even reading needs a token.
+    private: bool = False
+
+
+@asynccontextmanager
+async def serving(path: Path, door: Door, policy: Policy) -> AsyncIterator[tuple[Arena, str]]:
+    """The arena and its HOST:PORT. Streams end with no goodbye, so that their bots come back."""
+    _allow_many_files()
+    server = new_server(*_OPTIONS, interceptors=[Decoder()])
+    address = _bind(server, door)
+    with open_store(path) as store:
+        arena = Arena(store, policy)
+        gate = Gate(store.at_hand, door.private)
+        streams, calls = EntrantStreams(arena, gate), ArenaCalls(arena, gate)
+        checks = health.aio.HealthServicer()
+        streams.add_to(server)
+        add_ArenaServiceServicer_to_server(calls, server)
+        health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+        names = (*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME)
+        reflection.enable_server_reflection(names, server)
+
+        async def do_rounds() -> NoReturn:
+            was = None
+            while True:
+                if (well := not arena.draining and not arena.journal.trouble) != was:
+                    was = well
+                    status = (
+                        HealthCheckResponse.SERVING if well else HealthCheckResponse.NOT_SERVING
+                    )
+                    for service in ("", *_SERVICES):
+                        await checks.set(service, status)
+                streams.end_revoked()
+                gate.forget_idle()
+                await asyncio.sleep(_ROUND_SECONDS)
+
+        arena.open()
+        rounds = asyncio.create_task(do_rounds())
+        try:
+            await server.start()
+            yield arena, address
+        finally:
+            rounds.cancel()
+            gate.closed = True
+            await arena.close()
+            streams.hang_up()
+            await server.stop(_GRACE_SECONDS)
+
+
+def _bind(server: grpc.aio.Server, door: Door) -> str:
+    credentials = _credentials(door)
+    host = door.host.strip().strip("[]")
+    where = f"--host {quoted(door.host)}, --port {door.port}"
+    try:
+        found = socket.getaddrinfo(host, door.port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise InputError(f"--host {quoted(door.host)} is no address of this machine") from None
+    # The address that was checked is the one that is bound. IPv4 comes first if there is a choice.
+    ip = ip_address(min(found, key=lambda each: each[0] != socket.AF_INET)[4][0])
+    if not ip.is_loopback and credentials is None and not door.insecure:
+        raise InputError(
+            f"--host {quoted(door.host)} reaches beyond this machine, where tokens would travel "
+            "in the clear; give --cert and --key, or --insecure to accept that"
+        )
+    shown = f"[{ip}]" if ip.version == 6 else str(ip)
+    try:
+        if credentials is None:
+            port = server.add_insecure_port(f"{shown}:{door.port}")
+        else:
+            port = server.add_secure_port(f"{shown}:{door.port}", credentials)
+    except RuntimeError:
+        raise InputError(
+            f"cannot listen on {where}: it is in use, or not this machine's; choose another"
+        ) from None
+    return f"{shown}:{port}"
+
+
+def _credentials(door: Door) -> grpc.ServerCredentials | None:
+    if door.cert is None and door.key is None:
+        return None
+    if door.cert is None or door.key is None:
+        raise InputError("TLS needs both --cert and --key")
+    cert, key = (read_text(path, MEGABYTE).encode() for path in (door.cert, door.key))
+    try:
+        # gRPC would only say that it cannot bind.
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(door.cert, door.key, lambda: b"")
+    except ssl.SSLError:
+        raise InputError(
+            f"{door.cert} and {door.key}: must be a PEM certificate and its own private key, "
+            "with no passphrase"
+        ) from None
+    return grpc.ssl_server_credentials([(key, cert)])
+
+
+def _allow_many_files() -> None:
+    """Each connection takes one, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    most = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, most), hard))

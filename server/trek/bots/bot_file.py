@@ -1,0 +1,49 @@
+"""A bot folder's bot.toml."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
+from trek.bots.spec import BOT_FILE
+from trek.errors import InputError
+from trek.inputs.commands import split_command
+from trek.inputs.text import checked_name, keyword
+from trek.inputs.toml_files import Form, read_form
+
+
+def _command(given: object) -> tuple[str, ...]:
+    if not isinstance(given, str):
+        raise ValueError('should be one string, such as "python3 bot.py"')
+    return split_command(given)
+
+
+def _optional_command(given: object) -> tuple[str, ...]:
+    return () if given == "" else _command(given)
+
+
+def _name(given: object) -> object:
+    try:
+        return checked_name(given) if isinstance(given, str) else given
+    except InputError as error:
+        raise ValueError(str(error)) from None
+
+
+def _keyword(given: object) -> object:
+    return keyword(given) if isinstance(given, str) else given
+
+
+class BotFile(Form):
+    run: Annotated[tuple[str, ...], BeforeValidator(_command)]
+    name: Annotated[str, BeforeValidator(_name)] = ""
+    build: Annotated[tuple[str, ...], BeforeValidator(_optional_command)] = ()
+    vendor: Annotated[tuple[str, ...], BeforeValidator(_optional_command)] = ()
+    protocol: Annotated[Literal["stdio", "grpc"], BeforeValidator(_keyword)] = "stdio"
+
+
+def read_bot_file(folder: Path) -> BotFile:
+    if not (folder / BOT_FILE).is_file():
+        raise InputError(
+            f'{folder}: has no {BOT_FILE}; add one with a line such as run = "python3 bot.py"'
+        )
+    return read_form(BotFile, folder / BOT_FILE)

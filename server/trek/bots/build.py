@@ -1,0 +1,148 @@
+"""Runs a bot folder's `build` and `vendor` commands."""
+
+import codecs
+import os
+import selectors
+import shlex
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from trek.bots.folder import LEDGER, ledger_of, locked, new_marker, save
+from trek.bots.spec import BotSpec
+from trek.inputs.files import MEGABYTE
+from trek.inputs.text import quoted
+from trek.process.launch import Kept, Launch, Tail, host_environment, why_unrunnable
+from trek.table.seat import BrokenBot
+
+BUILD_SECONDS = 600
+# In the sandbox.
+MAX_BUILT_MB = 4096
+_TAIL_LINES = 40
+
+
+def build(
+    spec: BotSpec,
+    sandbox: bool = False,
+    *,
+    on_start: Callable[[], None] | None = None,
+    seconds: float = BUILD_SECONDS,
+) -> bool:
+    """Builds a bot unless this version is built, and says whether it did. Blocks.
+
+    `on_start` is called if there is work to do. Raises BrokenBot.
+    """
+    if not spec.folder or not spec.build:
+        return False
+    stamp = spec.folder / LEDGER / "built"
+    if _is_built(spec, stamp):
+        return False
+    with locked(_ledger(spec, spec.folder) / "build.lock"):
+        if _is_built(spec, stamp):
+            return False
+        stamp.unlink(missing_ok=True)
+        if on_start:
+            on_start()
+        before = set(spec.folder.iterdir())
+        _run(spec, "build", spec.build, sandbox, seconds)
+        made = {path.name for path in set(spec.folder.iterdir()) - before}
+        save(stamp, "\n".join([spec.version, *sorted(filter(str.isprintable, made))]))
+    return True
+
+
+def vendor(spec: BotSpec, *, seconds: float = BUILD_SECONDS) -> bool:
+    """Fetches a bot's dependencies into its folder, if it says how. Never in the sandbox."""
+    if not spec.folder or not spec.vendor:
+        return False
+    with locked(_ledger(spec, spec.folder) / "build.lock"):
+        _run(spec, "vendor", spec.vendor, False, seconds)
+    return True
+
+
+def _ledger(spec: BotSpec, folder: Path) -> Path:
+    try:
+        ledger = ledger_of(folder)
+    except OSError as error:
+        problem = f"{folder}: {error.strerror}"
+    else:
+        if os.access(ledger, os.W_OK):
+            return ledger
+        problem = f"{ledger} is read-only"
+    raise BrokenBot(f"bot {quoted(spec.name)} cannot be built: {problem}")
+
+
+def _is_built(spec: BotSpec, stamp: Path) -> bool:
+    """The stamp holds the version and what the build added, so a clean-up forces a new build."""
+    try:
+        version, *made = stamp.read_text().split("\n")
+    except (OSError, ValueError):
+        return False
+    return (
+        version == spec.version
+        and all(os.path.lexists(spec.cwd / name) for name in made)
+        and not ("/" in spec.argv[0] and why_unrunnable(spec.argv[0], spec.cwd))
+    )
+
+
+def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: float) -> None:
+    name = f"bot {quoted(spec.name)}: its {key} command {quoted(shlex.join(argv), 200)}"
+    if problem := why_unrunnable(argv[0], spec.cwd):
+        raise BrokenBot(f"{name} cannot start: {problem}")
+    marker = new_marker(spec.cwd, "build")
+    if sandbox:
+        from trek.bots.sandbox import for_build
+
+        launch = for_build(spec, marker)
+    else:
+        launch = Launch(argv, spec.cwd, host_environment(), marker=marker)
+    tail = Tail(_TAIL_LINES)
+    ending = run_to_end(launch, tail, seconds, spec.cwd if sandbox else None)
+    if ending == "exited with code 0":
+        return
+    hint = ""
+    if "-c" not in argv and any("*" in word or "$" in word for word in argv):
+        hint = " It runs without a shell; for * or $, write sh -c '...'."
+    if sandbox and spec.vendor:
+        hint += f" The sandbox has no network; first run in its folder: {shlex.join(spec.vendor)}"
+    raise BrokenBot(f"{name} {ending}.{hint}\n{tail}")
+
+
+def run_to_end(launch: Launch, tail: Tail, seconds: float, folder: Path | None = None) -> str:
+    """Runs a command with no input, and says how it ended. It may not overfill `folder`."""
+    decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+    deadline, measured = time.monotonic() + seconds, time.monotonic()
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb", buffering=0) as output, selectors.DefaultSelector() as selector:
+        try:
+            kept = Kept(launch, subprocess.DEVNULL, writer, writer)
+        finally:
+            os.close(writer)
+        try:
+            selector.register(output, selectors.EVENT_READ)
+            selector.register(kept.lifeline, selectors.EVENT_READ)
+            while selector.get_map():
+                if (left := deadline - time.monotonic()) <= 0:
+                    return f"did not finish within {seconds:g} s"
+                if folder and time.monotonic() >= measured + 1:
+                    if _size(folder) > MAX_BUILT_MB * MEGABYTE:
+                        return f"filled its folder with more than {MAX_BUILT_MB:,} MB"
+                    measured = time.monotonic()
+                for ready, _ in selector.select(min(left, 1)):
+                    if ready.fileobj is output and (data := output.read(1 << 16)):
+                        tail.add(decode(data))
+                    elif ready.fileobj is output or not kept.listen():
+                        selector.unregister(ready.fileobj)
+        finally:
+            ending = kept.finish()
+    return ending
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    for root, folders, files in os.walk(folder):
+        for name in folders + files:
+            with suppress(OSError):
+                total += max(os.lstat(f"{root}/{name}").st_blocks * 512, 4096)
+    return total

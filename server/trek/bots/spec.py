@@ -1,0 +1,136 @@
+"""`[NAME=]SPEC`: how a bot is named on a command line or in a tournament file."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+from typing import Literal
+
+from trek.errors import InputError, suggest
+from trek.games.house import HOUSE_BOTS
+from trek.inputs.commands import split_command
+from trek.inputs.text import MAX_NAME_LENGTH, checked_name, keyword, printable, quoted
+from trek.v1.game_pb2 import Player
+
+BOT_FILE = "bot.toml"
+
+Kind = Literal["house", "stdio", "grpc", "human"]
+
+_NAMED = re.compile(r"([^\s/=]+)=(.*)", re.DOTALL)
+# Programs that only start a bot, and so make a poor name for it.
+_LAUNCHER = re.compile(
+    r"(python|pypy|node|deno|bun|npx|tsx|java|ruby|perl|php|lua|dotnet|go|uv|env|sh|bash|run)[\d.]*"
+)
+
+
+@dataclass(frozen=True)
+class BotSpec:
+    """All that is needed to start a bot, in this process or another."""
+
+    name: str
+    kind: Kind
+    # The SPEC as written, without its name.
+    text: str
+    # The content hash of its folder's source, or empty.
+    version: str = ""
+    # Its command, or a house bot's own name alone.
+    argv: tuple[str, ...] = ()
+    # Where its commands run.
+    cwd: Path = Path()
+    # Set, to the same as `cwd`, for a bot with a bot.toml.
+    folder: Path | None = None
+    build: tuple[str, ...] = ()
+    vendor: tuple[str, ...] = ()
+
+    @property
+    def player(self) -> Player:
+        return Player(name=self.name, version=self.version)
+
+
+def parse_spec(text: str, base: Path, name: str | None = None) -> BotSpec:
+    """Paths and commands are relative to `base`. `name` overrides any other."""
+    text = text.strip()
+    if named := _NAMED.fullmatch(text):
+        name, text = named[1] if name is None else name, named[2].strip()
+    spec = _unnamed(text, base.absolute())
+    return spec if name is None else replace(spec, name=checked_name(name))
+
+
+def folder_spec(folder: Path, text: str | None = None) -> BotSpec:
+    """The bot in a folder with a bot.toml, whatever characters its path holds."""
+    from trek.bots.bot_file import read_bot_file
+    from trek.bots.manifest import folder_version
+
+    file = read_bot_file(folder)
+    path = folder.resolve()
+    return BotSpec(
+        name=file.name or _as_name(path.name),
+        kind=file.protocol,
+        text=str(folder) if text is None else text,
+        version=folder_version(path),
+        argv=file.run,
+        cwd=path,
+        folder=path,
+        build=file.build,
+        vendor=file.vendor,
+    )
+
+
+def distinct_names(specs: Iterable[BotSpec]) -> list[BotSpec]:
+    """The same bots, with a suffix on each name that repeats: `greedy`, `greedy-2`."""
+    specs = list(specs)
+    given = {spec.name for spec in specs}
+    distinct: dict[str, BotSpec] = {}
+    for spec in specs:
+        name, count = spec.name, 1
+        while name in distinct or (count > 1 and name in given):
+            count += 1
+            suffix = f"-{count}"
+            name = spec.name[: MAX_NAME_LENGTH - len(suffix)] + suffix
+        distinct[name] = replace(spec, name=name)
+    return list(distinct.values())
+
+
+def _unnamed(text: str, base: Path) -> BotSpec:
+    if text.lower() == "human":
+        return BotSpec("human", "human", text)
+    prefix, colon, rest = text.partition(":")
+    if colon and keyword(prefix) in ("builtin", "built-in"):
+        house = keyword(rest)
+        if house not in HOUSE_BOTS:
+            raise InputError(f"there is no house bot {quoted(rest)}; {suggest(house, HOUSE_BOTS)}")
+        return BotSpec(house, "house", text, argv=(house,))
+    if folder := _folder(text, base):
+        return folder_spec(folder, text)
+    grpc = bool(colon) and prefix.lower() == "grpc"
+    try:
+        argv = split_command(rest if grpc else text)
+    except ValueError as error:
+        raise InputError(f"bot {quoted(text)}: {error}") from None
+    return BotSpec(_command_name(argv), "grpc" if grpc else "stdio", text, argv=argv, cwd=base)
+
+
+def _folder(text: str, base: Path) -> Path | None:
+    try:
+        path = base / Path(text).expanduser()
+        if path.name == BOT_FILE and path.is_file():
+            return path.parent
+        return path if text and path.is_dir() else None
+    except (OSError, RuntimeError, ValueError):  # it cannot be a path, so it is a command
+        return None
+
+
+def _command_name(argv: tuple[str, ...]) -> str:
+    for before, word in zip(("", *argv), argv, strict=False):
+        if before in ("-c", "-e"):
+            break
+        if before in ("-cp", "-classpath") or word.startswith("-") or "=" in word:
+            continue
+        path = PurePath(word)
+        if path.stem and not _LAUNCHER.fullmatch(path.name):
+            return _as_name(path.stem)
+    return _as_name(PurePath(argv[0]).name)
+
+
+def _as_name(text: str) -> str:
+    return checked_name(printable(text).strip()[:MAX_NAME_LENGTH] or "bot")

@@ -1,0 +1,1 @@
+"""Finds out what is wrong with one bot: `check` and `debug`."""

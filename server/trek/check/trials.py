@@ -1,0 +1,219 @@
+"""Plays a bot through both games' odd corners, and says what is wrong and how to mend it."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from trek.bots.spec import BotSpec
+from trek.check.scenarios import CORNERS, Corner, Rival, stage
+from trek.games.plain import enum_name
+from trek.inputs.text import quoted
+from trek.match.record import Record
+from trek.match.replay import Replay
+from trek.match.setup import DEFAULT_CLOCK
+from trek.process.launch import Tail
+from trek.seats.hints import UNFLUSHED, near_miss
+from trek.seats.json_lines import StdioBot
+from trek.seats.local import open_bot
+from trek.seats.program import Program
+from trek.seats.stream import StreamBot
+from trek.table.play import resume_game
+from trek.table.seat import Bot, BrokenBot
+from trek.table.seat_state import MAX_OUTPUT
+from trek.v1.game_pb2 import (
+    FAULT_KIND_CRASH,
+    FAULT_KIND_FALSE_REVEAL,
+    FAULT_KIND_ILLEGAL_ACTION,
+    FAULT_KIND_MISSING_REVEAL,
+    Clock,
+    FaultKind,
+)
+from trek.v1.play_pb2 import HostMessage
+
+STARTING = "starts and answers hello"
+LASTING = "plays many games in one process"
+
+_OUTPUT_LINES = 12
+# How long a bot that has timed out is given to show that it was only slow.
+_PATIENCE_SECONDS = 2.0
+# How long a bot is given to exit after a game, if that is its habit.
+_EXIT_SECONDS = 0.2
+# Field 1000, empty: a kind of message that no bot knows.
+_UNKNOWN_KIND = b"\xc2\x3e\x00"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`kind` is `start`, `exit`, a fault such as `timeout`, or a warning: `slow` or `chatter`."""
+
+    trial: str
+    kind: str
+    # What went wrong and the mend, then perhaps the bot's last output, in several lines.
+    message: str
+
+    @property
+    def is_problem(self) -> bool:
+        return self.kind not in ("slow", "chatter")
+
+
+async def check_bot(
+    spec: BotSpec,
+    clock: Clock = DEFAULT_CLOCK,
+    *,
+    sandbox: bool = False,
+    on_trial: Callable[[str, list[Finding]], None] = lambda trial, findings: None,
+) -> list[Finding]:
+    """The bot must be built. It passes if no finding `is_problem`. Nothing is stored."""
+    findings: list[Finding] = []
+
+    def report(trial: str, found: list[Finding]) -> None:
+        warned = {finding.kind for finding in findings if not finding.is_problem}
+        found = [finding for finding in found if finding.kind not in warned]
+        findings.extend(found)
+        on_trial(trial, found)
+
+    bot = _TestedStdioBot(spec, clock, sandbox) if spec.kind == "stdio" else None
+    examiner = _Examiner(bot or open_bot(spec, clock, sandbox=sandbox), clock)
+    try:
+        report(STARTING, await examiner.start(STARTING))
+        for corner in CORNERS:
+            kinds = [finding.kind for finding in findings]
+            # More games would only show the same again, slowly.
+            if "start" in kinds or kinds.count("timeout") + kinds.count("missing_reveal") >= 2:
+                return findings
+            report(corner.title, await examiner.start(corner.title) or await examiner.play(corner))
+        report(LASTING, examiner.exits())
+    finally:
+        await examiner.bot.close()
+    return findings
+
+
+class _TestedStdioBot(StdioBot):
+    novelties = False
+
+    def send(self, line: dict[str, Any]) -> None:
+        if self.novelties and line["type"] != "hello":
+            super().send({"type": "weather", "outlook": ["fine", {"wind": -1.5e3}]})
+            line = {"novelty": {"id": 7, "legal": [None, True]}, **line}
+            if "view" in line:
+                line["view"] = {"novelty": "x", **line["view"]}
+                line["events"] = [{"novelty": {"seat": 0}}, *line["events"]]
+        super().send(line)
+
+
+class _Examiner:
+    def __init__(self, bot: Bot, clock: Clock) -> None:
+        self.bot = bot
+        self._clock = clock
+        self._program: Program | None = getattr(bot, "program", None)
+        self._exited: str | None = None
+
+    async def start(self, trial: str) -> list[Finding]:
+        try:
+            await self.bot.ready()
+        except BrokenBot as error:
+            return [Finding(trial, "start", str(error))]
+        return []
+
+    async def play(self, corner: Corner) -> list[Finding]:
+        clock = Clock()
+        clock.CopyFrom(self._clock)
+        # One fault is enough to report, but a rival should be seen to fault before it forfeits.
+        clock.max_faults = 2 if "illegal" in corner.table else 1
+        links, dice, players = stage(corner, self.bot.player, clock)
+        bots = [
+            Rival(player, conduct) if conduct else self.bot
+            for player, conduct in zip(players, corner.table, strict=True)
+        ]
+        if isinstance(self.bot, _TestedStdioBot):
+            self.bot.novelties = corner.novelties
+        elif corner.novelties and isinstance(self.bot, StreamBot):
+            self.bot.send(HostMessage.FromString(_UNKNOWN_KIND))
+        record = await resume_game(links, dice, {}, bots, _store_nothing)
+        if faults := record.tallies[corner.seat].faults:
+            step, kind = faults[0]
+            message = await self._explain(record, corner, step, kind)
+            return [Finding(corner.title, enum_name(FaultKind, kind) or "", message)]
+        if self._program:
+            await asyncio.sleep(_EXIT_SECONDS if corner in (CORNERS[0], CORNERS[-1]) else 0.02)
+            if not self._program.running:
+                self._exited = f"It {self._program.ending} after a game ({corner.title})."
+                self._exited += f" Keep reading until the input closes.\n{self._program.tail}"
+        return self._warnings(record, corner)
+
+    def exits(self) -> list[Finding]:
+        return [Finding(LASTING, "exit", self._exited)] if self._exited else []
+
+    def _warnings(self, record: Record, corner: Corner) -> list[Finding]:
+        warnings = []
+        longest_ms = record.tallies[corner.seat].longest_us // 1000
+        if self.bot.timed and longest_ms > self._clock.move_ms:
+            slow = (
+                f"A move took {longest_ms:,} ms of {self._clock.move_ms:,}, and drew on the bank. "
+                "Stop thinking a little before the turn's time_ms."
+            )
+            warnings.append(Finding(corner.title, "slow", slow))
+        if len(_output(record, corner.seat)) > MAX_OUTPUT:
+            chatter = f"It printed more than the {MAX_OUTPUT // 1024} KB a game that are kept."
+            warnings.append(Finding(corner.title, "chatter", chatter))
+        return warnings
+
+    async def _explain(
+        self, record: Record, corner: Corner, step: int, kind: FaultKind.ValueType
+    ) -> str:
+        if kind == FAULT_KIND_CRASH:
+            ending = self._program.ending if self._program else "failed"
+            mend = "It must keep reading and answering until its input closes."
+            if corner.novelties:
+                mend = "It must ignore messages, fields and events that it does not know."
+            what = f"it {ending}. {mend}"
+        elif kind == FAULT_KIND_ILLEGAL_ACTION:
+            what = _illegal(record, corner.seat, step)
+        elif kind == FAULT_KIND_MISSING_REVEAL:
+            what = "it committed but did not reveal. Answer `commitments` with a `reveal` at once."
+        elif kind == FAULT_KIND_FALSE_REVEAL:
+            what = (
+                "its reveal did not match its commitment. The digest is the SHA-256 of "
+                r'"trek-commit-v1\n{game_id}\n{step}\n{seat}\n{action}\n" and then the salt.'
+            )
+        else:
+            allowed = f"{self._clock.move_ms:,} ms and what was left of its bank"
+            what = f"it did not answer within {allowed}. {await self._timeout_hint()}"
+        tail = Tail(_OUTPUT_LINES)
+        tail.add(self._program.tail.text if self._program else _output(record, corner.seat))
+        return f"At step {step} {what}" + (f"\n{tail}" if tail.text.strip() else "")
+
+    async def _timeout_hint(self) -> str:
+        if not isinstance(self.bot, StdioBot):
+            return "Answer a sealed turn with `commit` and any other with `act`, within time_ms."
+        if await self.bot.catches_up(_PATIENCE_SECONDS):
+            return (
+                "The answer came late: stop thinking a little before the turn's time_ms. Work done "
+                "at one game's end, or at the next one's start, counts against its first turn."
+            )
+        await self.bot.close()
+        if not self.bot.owes_answer:
+            return UNFLUSHED
+        return near_miss(self.bot.program.tail.text, self.bot.last_id) or (
+            'It hangs, or never flushes stdout. Answer each turn with {"id":ID,"action":ACTION} '
+            "on a line of its own, and flush."
+        )
+
+
+def _illegal(record: Record, seat: int, step: int) -> str:
+    replay = Replay(record.links)
+    resolved = next(resolved for resolved in replay.steps() if resolved.step == step)
+    action = next(answer.action for answer in resolved.answers if answer.seat == seat)
+    return (
+        f"it answered {quoted(action)}, which is not legal. Answer with one of the turn's `legal` "
+        f"strings, here: {', '.join(replay.referee.legal[seat])}."
+    )
+
+
+def _output(record: Record, seat: int) -> str:
+    return "".join(output.text for output in record.outputs if output.seat == seat)
+
+
+async def _store_nothing(record: Record) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Calls an arena. Only `login` may be imported without importing gRPC."""

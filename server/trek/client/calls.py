@@ -1,0 +1,151 @@
+"""Calls an arena, and words its refusals. As an `Archive` it stands in for a database."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from types import TracebackType
+from typing import Any, Self, TypeVar
+
+import grpc
+from grpc import StatusCode
+
+from trek.client.login import Login
+from trek.errors import InputError, TrekError
+from trek.inputs.text import printable
+from trek.log import wire
+from trek.log.archive import Query
+from trek.log.index import Listing
+from trek.match.chain import Link
+from trek.match.record import Output
+from trek.v1 import arena_pb2 as pb
+from trek.v1.arena_pb2_grpc import ArenaServiceStub
+from trekbot.channel import Backoff, bearer, open_channel, parse_address
+from trekctl.output import note
+
+_CALL_SECONDS = 120
+
+T = TypeVar("T")
+
+
+class Unavailable(TrekError):
+    """The arena cannot be reached, or cannot do this just now. Trying again may help."""
+
+
+class Client:
+    """Use it in a `with` block."""
+
+    def __init__(self, login: Login) -> None:
+        self.server = login.server
+        self._login = login
+        self._metadata = bearer(login.token) if login.token else ()
+        self._backoff = Backoff(login.server, note)
+        self._channel = open_channel(login.server, login.ca)
+        self.stub = ArenaServiceStub(self._channel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._channel.close()
+
+    def call(self, method: Callable[..., T], request: Any, seconds: float = _CALL_SECONDS) -> T:
+        with self._worded():
+            return method(request, metadata=self._metadata, timeout=seconds)
+
+    def stream(self, method: Callable[..., Iterator[T]], request: Any) -> Iterator[T]:
+        with self._worded():
+            for response in method(request, metadata=self._metadata):
+                self._backoff.connected()
+                yield response
+
+    def insist(self, attempt: Callable[[], T]) -> T:
+        """Outlasts a restart of the arena. `attempt` must look up `stub` afresh."""
+        while True:
+            try:
+                outcome = attempt()
+            except Unavailable as error:
+                time.sleep(self._backoff.failed(StatusCode.UNAVAILABLE, str(error)))
+                # An old channel would keep to its own, ever longer, waits.
+                self._channel.close()
+                self._channel = open_channel(self._login.server, self._login.ca)
+                self.stub = ArenaServiceStub(self._channel)
+            else:
+                self._backoff.connected()
+                return outcome
+
+    def caller(self) -> pb.GetCallerResponse:
+        return self.call(self.stub.GetCaller, pb.GetCallerRequest(), 20)
+
+    def games(self, query: Query) -> Iterator[Listing]:
+        left = 2**62 if query.limit is None else query.limit
+        while left > 0:
+            query = replace(query, limit=min(left, wire.GAMES_A_PAGE))
+            fields: dict[str, Any] = {key: sendable(value) for key, value in asdict(query).items()}
+            page = self.call(self.stub.ListGames, pb.ListGamesRequest(**fields)).games
+            yield from map(wire.listing_of, page)
+            if len(page) != query.limit:
+                return
+            query, left = replace(query, after=page[-1].game_id), left - len(page)
+
+    def find(self, prefix: str) -> Listing:
+        request = pb.FindGameRequest(prefix=sendable(prefix))
+        return wire.listing_of(self.call(self.stub.FindGame, request).game)
+
+    def links(self, game_id: str) -> list[Link]:
+        links = self.call(self.stub.GetGameLog, pb.GetGameLogRequest(game_id=game_id)).links
+        return [(link.data, link.hash) for link in links]
+
+    def outputs(self, game_id: str) -> list[Output]:
+        logs = self.call(self.stub.GetBotLogs, pb.GetBotLogsRequest(game_id=game_id))
+        return [Output(output.seat, output.step, output.text) for output in logs.outputs]
+
+    def scoring(self, tournament: str) -> str:
+        return self.tournament(tournament).settings.scoring
+
+    def tournament(self, name: str, standings: bool = False) -> pb.GetTournamentResponse:
+        request = pb.GetTournamentRequest(name=sendable(name), standings=standings)
+        return self.call(self.stub.GetTournament, request)
+
+    def tournaments(self) -> list[pb.ListedTournament]:
+        return list(self.call(self.stub.ListTournaments, pb.ListTournamentsRequest()).tournaments)
+
+    def tournament_links(self, name: str) -> Iterator[Link]:
+        request = pb.GetTournamentLogRequest(name=name)
+        while page := self.call(self.stub.GetTournamentLog, request).links:
+            yield from ((link.data, link.hash) for link in page)
+            request.first += len(page)
+
+    @contextmanager
+    def _worded(self) -> Iterator[None]:
+        try:
+            yield
+        except grpc.RpcError as error:
+            raise self._error(error.code(), printable(error.details() or "")) from None
+
+    def _error(self, code: StatusCode, details: str) -> TrekError:
+        server = self.server
+        if code in (StatusCode.INVALID_ARGUMENT, StatusCode.FAILED_PRECONDITION):
+            return InputError(details)
+        if code in (StatusCode.UNAUTHENTICATED, StatusCode.PERMISSION_DENIED):
+            return InputError(f"{server}: {details}; give one with --token or `trekctl login`")
+        if code == StatusCode.UNIMPLEMENTED:
+            return TrekError(f"{server} is not a trekctl arena")
+        if code not in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED):
+            return TrekError(f"{server}: {details or code.name}")
+        if "failed to connect" not in details and "resolv" not in details:
+            return Unavailable(f"{server}: {details}")
+        if "refused" in details or "resolv" in details:
+            mend = "check the address, and that `trekctl serve` is running"
+        elif parse_address(server, bool(self._login.ca)).tls:
+            mend = "give its certificate with --ca, or write http://HOST:PORT if it has no TLS"
+        else:
+            mend = "if it uses TLS, give its certificate with --ca"
+        return Unavailable(f"cannot reach {server}; {mend} ({details.partition('error: ')[2]})")
+
+
+def sendable(value: T) -> T | str:
+    """A command line can hold bytes that are no text, which protobuf refuses."""
+    return printable(value) if isinstance(value, str) else value

@@ -1,0 +1,111 @@
+"""Which arena a command talks to: its options, else the environment, else the saved login."""
+
+import functools
+import json
+import os
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import click
+
+from trek.errors import InputError
+from trek.inputs.files import MEGABYTE, read_text
+
+Command = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Login:
+    server: str
+    token: str | None = field(default=None, repr=False)
+    ca: str | None = None
+
+
+def login_path() -> Path:
+    config = os.environ.get("XDG_CONFIG_HOME", "")
+    folder = Path(config) if Path(config).is_absolute() else Path.home() / ".config"
+    return folder / "trekctl" / "login.json"
+
+
+def save(login: Login) -> Path:
+    import tempfile
+
+    path = login_path()
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # A temporary file is born readable by its owner alone.
+    handle, draft = tempfile.mkstemp(dir=path.parent)
+    try:
+        with os.fdopen(handle, "w") as file:
+            json.dump(asdict(login), file)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    return path
+
+
+def saved() -> Login | None:
+    path = login_path()
+    if not path.exists():
+        return None
+    try:
+        login = Login(**json.loads(read_text(path, MEGABYTE)))
+    except (ValueError, TypeError, RecursionError):
+        login = Login("")
+    if not login.server or not all(isinstance(v, str | None) for v in asdict(login).values()):
+        raise InputError(f"{path}: is damaged; run `trekctl login HOST:PORT` again")
+    return login
+
+
+def resolve(server: str | None, token: str | None, ca: str | None) -> Login:
+    """A saved token goes only to the server for which it was saved."""
+    server = server or os.environ.get("TREK_SERVER")
+    token = token or os.environ.get("TREK_TOKEN")
+    ca = ca or os.environ.get("TREK_CA")
+    known = None if server and token and ca else saved()
+    if known and (not server or server.strip() == known.server):
+        return Login(known.server, token or known.token, ca or known.ca)
+    if not server:
+        raise InputError("name an arena with --server HOST:PORT, or run `trekctl login HOST:PORT`")
+    return Login(server.strip(), token, ca)
+
+
+token_option = click.option("--token", help="Default: $TREK_TOKEN, else the login's.")
+ca_option = click.option(
+    "--ca", metavar="FILE", help="The certificate to trust. Default: $TREK_CA, else the login's."
+)
+
+
+def arena_options(command: Command) -> Command:
+    """For a command that always talks to an arena. Gives it a `login` argument."""
+
+    @click.option("--server", metavar="HOST:PORT", help="Default: $TREK_SERVER, else the login.")
+    @token_option
+    @ca_option
+    @functools.wraps(command)
+    def with_login(server: str | None, token: str | None, ca: str | None, **rest: Any) -> None:
+        command(login=resolve(server, token, ca), **rest)
+
+    return with_login
+
+
+def optional_arena(command: Command) -> Command:
+    """For a command that works on the database unless told otherwise: its `login` is then None."""
+
+    @click.option(
+        "--server",
+        is_flag=False,
+        flag_value="",
+        metavar="[HOST:PORT]",
+        help="Work on this arena instead of the database. Last and alone, it means the login's.",
+    )
+    @token_option
+    @ca_option
+    @functools.wraps(command)
+    def with_login(server: str | None, token: str | None, ca: str | None, **rest: Any) -> None:
+        if server is None and (token or ca):
+            raise InputError("--token and --ca are for an arena; add --server")
+        command(login=None if server is None else resolve(server, token, ca), **rest)
+
+    return with_login

@@ -1,0 +1,1 @@
+"""What users type and save: names, commands, and text, TOML and CSV files."""

@@ -1,0 +1,101 @@
+"""The TOML files that users write, checked against pydantic models with one clear error."""
+
+import re
+import tomllib
+import typing
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from trek.errors import InputError, suggest
+from trek.inputs.files import MEGABYTE, read_text
+from trek.inputs.text import keyword, printable, quoted
+
+MAX_TOML_BYTES = MEGABYTE
+
+
+class Form(BaseModel):
+    """Keys may be in any letter case, with `-` for `_`. Unknown ones are errors."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        tidy = {}
+        for key, value in given.items():
+            name = keyword(key).replace("-", "_")
+            if name in tidy:
+                raise ValueError(f"the key {quoted(name)} is given twice")
+            if name not in cls.model_fields:
+                for table, field in cls.model_fields.items():
+                    kinds = field.annotation, *typing.get_args(field.annotation)
+                    is_list = typing.get_origin(field.annotation) in (list, tuple)
+                    if not is_list and any(name in getattr(k, "model_fields", ()) for k in kinds):
+                        raise ValueError(f"{name} belongs under a line that says [{table}]")
+                raise ValueError(f"unknown key {quoted(key)}; {suggest(name, cls.model_fields)}")
+            kind = cls.model_fields[name].annotation
+            # pydantic would read `true` as 1.
+            if isinstance(value, bool) and int in (kind, *typing.get_args(kind)):
+                raise ValueError(f"{name} must be a number, not true or false")
+            tidy[name] = value
+        return tidy
+
+
+F = TypeVar("F", bound=Form)
+
+
+def read_form(form: type[F], path: Path) -> F:
+    text = read_text(path, MAX_TOML_BYTES)
+    try:
+        table = tomllib.loads(text)
+    except ValueError as error:
+        problem = printable(str(error))
+        raise InputError(f"{path}: not valid TOML: {problem}{_culprit(text, problem)}") from None
+    except RecursionError:
+        raise InputError(f"{path}: not valid TOML: nested too deeply") from None
+    return checked_form(form, table, str(path))
+
+
+def checked_form(form: type[F], table: Mapping[str, object], source: str) -> F:
+    """`source` begins any error message: a file, or a word such as "options"."""
+    try:
+        return form.model_validate(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = "".join(
+            f" #{part + 1}" if isinstance(part, int) else f", {part}" for part in first["loc"]
+        )
+        raise InputError(f"{source}{printable(field)}: {_problem(first)}") from None
+
+
+def _culprit(text: str, problem: str) -> str:
+    """Pasted text brings curly quotes and spaces that look like plain ones."""
+    if not (where := re.search(r"at line (\d+), column (\d+)", problem)):
+        return ""
+    line = text.split("\n")[int(where[1]) - 1]
+    found = line[int(where[2]) - 1 :][:1]
+    if found.isascii():
+        return f": {quoted(line.strip())}"
+    return f": it has a {unicodedata.name(found, 'control code').lower()} there; retype it plainly"
+
+
+def _problem(error: Mapping[str, Any]) -> str:
+    if error["type"] == "missing":
+        return "is missing; add it"
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    if error["type"] in ("model_type", "dict_type"):
+        return "should be a table of keys and values"
+    problem = str(error["msg"]).replace("Input should", "should")
+    given = error["input"]
+    if isinstance(given, str):
+        return f"{problem}, not {quoted(given)}"
+    # Python refuses to print an integer of thousands of digits.
+    showable = isinstance(given, float) or (isinstance(given, int) and given.bit_length() <= 64)
+    return f"{problem}, not {given}" if showable else problem

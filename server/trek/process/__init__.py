@@ -1,0 +1,1 @@
+"""Starting programs, limiting them, and ending all that they started."""

@@ -1,0 +1,118 @@
+"""The one way in: tries a run's bots out, then plays its bookings wherever the user asked."""
+
+import time
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import dataclass, replace
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from trek.errors import InputError
+from trek.inputs.text import plural
+from trek.match.record import Record
+from trek.run.lineup import Job
+from trek.run.plan import Booking, Plan
+from trek.run.workers.dispatch import Dealer
+from trek.run.workers.process_pool import ProcessPool
+from trek.run.workers.sizing import default_workers
+
+if TYPE_CHECKING:
+    from trek.run.workers.dask_pool import ClusterPool
+
+# Unless workers are asked for, a run that is over within this time never starts any.
+_ALONE_SECONDS = 1.5
+
+
+@dataclass(frozen=True)
+class Staffing:
+    """With neither set, as many workers as the cores bear."""
+
+    workers: int | None = None
+    cluster: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.cluster is not None:
+            raise InputError("choose one of --workers and --cluster")
+
+
+class Crew:
+    """Use it in an `async with` block. The bots must have been built."""
+
+    def __init__(
+        self, plan: Plan, seats: int, staffing: Staffing, tell: Callable[[str], None]
+    ) -> None:
+        self._plan, self._seats, self._staffing, self._tell = plan, seats, staffing, tell
+        self._broken = dict(plan.broken)
+        self._lineup = replace(plan, broken=self._broken).lineup()
+        self._stack = AsyncExitStack()
+        self._cluster: ClusterPool | None = None
+        self._dealer: Dealer | None = None
+        self._played_alone = 0.0
+
+    async def __aenter__(self) -> Self:
+        if self._staffing.cluster is not None:
+            from trek.run.workers.dask_pool import connect
+
+            cluster = connect(self._staffing.cluster, self._tell)
+            self._cluster = await self._stack.enter_async_context(cluster)
+        await self._stack.enter_async_context(self._lineup)
+        return self
+
+    async def __aexit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        await self._stack.aclose()
+
+    async def try_out(self) -> Mapping[str, str]:
+        """Starts each bot once. Gives all that are broken, by name; they are not tried again."""
+        failed = await self._lineup.try_out()
+        self._broken.update((self._plan.specs[bot].name, str(why)) for bot, why in failed.items())
+        await self._lineup.stop(failed)
+        return self._broken
+
+    def use_seed(self, seed: bytes) -> None:
+        """Before the first game, for a run whose seed is drawn only once its bots are tried."""
+        self._plan = replace(self._plan, seed=seed)
+
+    async def play(
+        self, bookings: Iterable[Booking], wanted: Callable[[Booking], bool] = lambda _: True
+    ) -> AsyncGenerator[Record, None]:
+        """The games in the order booked, which are the same however many play them."""
+        left = iter(bookings)
+        if self._dealer is None:
+            plan = replace(self._plan, broken=self._broken)
+            bearable = default_workers(plan, self._seats)
+            workers = self._staffing.workers or bearable
+            if self._cluster is None and (workers == 1 or self._staffing.workers is None):
+                jobs = self._for_a_while(left) if workers > 1 else map(plan.job, left)
+                async with aclosing(self._lineup.play(jobs)) as records:
+                    async for record in records:
+                        yield record
+                if self._played_alone < _ALONE_SECONDS:
+                    return
+            if workers > bearable and any(spec.kind != "house" for spec in plan.specs):
+                self._tell(
+                    f"These cores bear {plural(bearable, 'worker')}; with {workers}, bots share "
+                    "them and may run out of time."
+                )
+            await self._lineup.stop()
+            self._dealer = await self._hire(plan, workers)
+        async with aclosing(self._dealer.play(left, wanted)) as records:
+            async for record in records:
+                yield record
+
+    def _for_a_while(self, bookings: Iterator[Booking]) -> Iterator[Job]:
+        began = time.monotonic() - self._played_alone
+        for booking in bookings:
+            yield self._plan.job(booking)
+            self._played_alone = time.monotonic() - began
+            if self._played_alone >= _ALONE_SECONDS:
+                return
+
+    async def _hire(self, plan: Plan, workers: int) -> Dealer:
+        if self._cluster:
+            await self._cluster.ship(plan, self._seats)
+            return Dealer(self._cluster)
+        pool = ProcessPool(plan, workers, self._tell)
+        self._stack.push_async_callback(pool.close)
+        return Dealer(pool)

@@ -1,0 +1,49 @@
+"""What a process needs in order to play any game of a run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from trek.bots.spec import BotSpec
+from trek.match.record import Record
+from trek.run.lineup import Job, Lineup, make_job
+from trek.table.seat import Absentee, Bot
+from trek.v1.game_pb2 import FAULT_KIND_CRASH
+from trek.v1.log_pb2 import Fixture, Started
+
+# A fixture and its table, as indexes into the plan's bots.
+Booking = tuple[Fixture, tuple[int, ...]]
+
+
+class Played(NamedTuple):
+    """The games of a chunk of bookings: its first few, if time ran out."""
+
+    records: list[Record]
+    seconds_a_game: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    specs: Sequence[BotSpec]
+    template: Started
+    seed: bytes
+    sandbox: bool = False
+    fresh_process: bool = False
+    # Name -> why that bot is not to be started. It forfeits any game that it is booked for.
+    broken: Mapping[str, str] = field(default_factory=dict)
+
+    def lineup(self) -> Lineup:
+        return Lineup(
+            self.specs,
+            self.template.clock,
+            sandbox=self.sandbox,
+            fresh_process=self.fresh_process,
+            open_other=self._absentee,
+        )
+
+    def job(self, booking: Booking) -> Job:
+        return make_job(self.template, self.seed, *booking)
+
+    def _absentee(self, spec: BotSpec) -> Bot | None:
+        why = self.broken.get(spec.name)
+        return None if why is None else Absentee(spec.player, why, FAULT_KIND_CRASH)

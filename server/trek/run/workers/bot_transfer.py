@@ -1,0 +1,101 @@
+"""A run's bots, packed for another machine and unpacked there."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from trek.bots.folder import LEDGER
+from trek.bots.manifest import is_database, source_files
+from trek.bots.spec import BotSpec
+from trek.errors import InputError
+from trek.inputs.files import MEGABYTE
+from trek.run.plan import Plan
+
+MAX_PARCEL_BYTES = 512 * MEGABYTE
+
+# Remade on the worker if they are needed.
+_LEFT_BEHIND = (LEDGER, ".git", ".venv", "venv", "__pycache__")
+
+
+class _File(NamedTuple):
+    mode: int
+    # A link's target is text.
+    content: bytes | str
+
+
+@dataclass(frozen=True)
+class Parcel:
+    plan: Plan
+    # By absolute path. They keep their places relative to each other, so `../bot.py` still works.
+    files: dict[Path, _File]
+
+    def unpack(self, root: Path) -> Plan:
+        """The plan with its bots under `root`, where they are still to be built."""
+        for path, (mode, content) in self.files.items():
+            copy = root.joinpath(*path.parts[1:])
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, str):
+                copy.symlink_to(content)
+            else:
+                copy.write_bytes(content)
+                copy.chmod(mode)
+        specs = []
+        for spec in self.plan.specs:
+            if spec.kind != "house":
+                cwd = root.joinpath(*spec.cwd.parts[1:])
+                cwd.mkdir(parents=True, exist_ok=True)
+                spec = replace(spec, cwd=cwd, folder=spec.folder and cwd)
+            specs.append(spec)
+        return replace(self.plan, specs=specs)
+
+
+def pack(plan: Plan) -> Parcel:
+    """A folder goes whole, with its dependencies. Of a command go the files that it names."""
+    specs = [replace(spec, cwd=spec.cwd.resolve()) for spec in plan.specs]
+    files: dict[Path, _File] = {}
+    size = 0
+    for spec in specs:
+        if spec.kind == "house" or spec.name in plan.broken:
+            continue
+        for path, is_link in _in_folder(spec.folder) if spec.folder else _named(spec):
+            if is_link:
+                files[path] = _File(0, os.path.relpath(os.path.realpath(path), path.parent))
+            elif path not in files:
+                status = path.stat()
+                size += status.st_size
+                if size > MAX_PARCEL_BYTES:
+                    raise InputError(
+                        f"{spec.cwd}: brings the bots to more than the "
+                        f"{MAX_PARCEL_BYTES // MEGABYTE} MB that are sent to a cluster; "
+                        "remove what they do not need"
+                    )
+                files[path] = _File(status.st_mode & 0o777 | 0o600, path.read_bytes())
+    return Parcel(replace(plan, specs=specs), files)
+
+
+def _in_folder(folder: Path) -> Iterator[tuple[Path, bool]]:
+    """A link that leads out of the folder is left behind, unless it counts as source."""
+    source = {folder / path for path in source_files(folder)}
+    for root, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in _LEFT_BEHIND]
+        if Path(root) == folder and "target" in folders:
+            folders.remove("target")
+        for path in (Path(root, name) for name in folders + names):
+            if not path.is_symlink():
+                if path.is_file() and not is_database(path):
+                    yield path, False
+            elif Path(os.path.realpath(path)).is_relative_to(folder):
+                yield path, True
+            elif path in source:
+                yield path, False
+
+
+def _named(spec: BotSpec) -> Iterator[tuple[Path, bool]]:
+    for word in spec.argv:
+        for text in {word, word.partition("=")[2]}:
+            path = Path(os.path.normpath(spec.cwd / text))
+            # os.path bears a word that is too long for a path.
+            if not text.startswith("/") and os.path.isfile(path) and not is_database(path):  # noqa: PTH113
+                yield path, False

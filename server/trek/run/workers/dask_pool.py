@@ -1,0 +1,121 @@
+"""A pool of Dask workers. The scheduler gives a lost worker's chunks to the others."""
+
+import asyncio
+import logging
+import secrets
+import warnings
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any
+
+from trek.errors import InputError, TrekError
+from trek.inputs.text import quoted
+from trek.run.plan import Booking, Plan, Played
+from trek.run.workers import dask_worker as outpost
+from trek.run.workers.bot_transfer import Parcel, pack
+from trek.run.workers.sizing import cores_a_game
+
+_CONNECT_SECONDS = 10
+_COUNT_SECONDS = 2
+_LEAVE_SECONDS = 0.7
+
+
+@asynccontextmanager
+async def connect(address: str, tell: Callable[[str], None]) -> AsyncIterator["ClusterPool"]:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("--cluster needs Dask: pip install 'trekctl[cluster]'") from None
+    # What goes wrong is reported once, in our words.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    warnings.filterwarnings("ignore", "Sending large graph")
+    if not address.strip():
+        raise InputError("--cluster takes a scheduler's address, such as tcp://10.0.0.1:8786")
+    dask: Any = distributed
+    async with AsyncExitStack() as stack:
+        try:
+            client = dask.Client(
+                address.strip(), asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+            pool = ClusterPool(client, tell)
+            stack.push_async_callback(pool.close)
+            await client
+        except (OSError, ValueError, TypeError, OverflowError) as error:
+            raise InputError(
+                f"--cluster: no Dask scheduler answers at {quoted(address)}: {str(error)[:200]}"
+            ) from None
+        yield pool
+
+
+class ClusterPool:
+    def __init__(self, client: Any, tell: Callable[[str], None]) -> None:
+        self.size = 1
+        self._client, self._tell = client, tell
+        self._run = secrets.token_hex(8)
+        self._parcel: Any = None
+        self._cores_a_game = 1
+        self._counting: asyncio.Task[None] | None = None
+
+    async def ship(self, plan: Plan, seats: int) -> None:
+        parcel = await asyncio.to_thread(pack, plan)
+        # As a task's result, not scattered data, it outlives the workers that hold it.
+        self._parcel = self._client.submit(_kept, parcel, key=f"trek-bots-{self._run}")
+        self._cores_a_game = cores_a_game(plan, seats)
+        self._counting = asyncio.create_task(self._keep_count())
+
+    async def play(self, chunk: Sequence[Booking]) -> Played:
+        arguments = self._run, self._parcel, self._cores_a_game, _Chunk(chunk)
+        try:
+            played: Played = await self._client.submit(_play, *arguments, pure=False)
+        except TrekError:
+            raise
+        except (Exception, asyncio.CancelledError) as error:
+            # Dask also uses cancellation for a scheduler that it has lost.
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                raise
+            raise TrekError(
+                f"the cluster failed: {type(error).__name__}: {str(error)[:500]}\n"
+                "Finished games are stored. Check that its scheduler is up and that its workers "
+                "have this version of trekctl."
+            ) from None
+        return played
+
+    async def close(self) -> None:
+        if self._counting:
+            self._counting.cancel()
+            with suppress(Exception):  # an outpost that is not told clears itself away
+                await asyncio.wait_for(self._client.run(_leave, self._run), _LEAVE_SECONDS)
+        with suppress(Exception):
+            await asyncio.wait_for(self._client.close(), _LEAVE_SECONDS)
+
+    async def _keep_count(self) -> None:
+        """Workers may join and leave during a run."""
+        told = False
+        with suppress(Exception):  # `play` reports a lost scheduler
+            while True:
+                threads = (await self._client.nthreads()).values()
+                self.size = max(sum(max(each // self._cores_a_game, 1) for each in threads), 1)
+                if not threads and not told:
+                    self._tell("The cluster has no workers; waiting for one.")
+                told = not threads
+                await asyncio.sleep(_COUNT_SECONDS)
+
+
+class _Chunk:
+    """Dask would search a bare list for tasks, item by item."""
+
+    def __init__(self, bookings: Sequence[Booking]) -> None:
+        self.bookings = bookings
+
+
+def _kept(parcel: Parcel) -> Parcel:
+    return parcel
+
+
+def _play(run: str, parcel: Parcel, cores: int, chunk: _Chunk) -> Played:
+    return outpost.play_chunk(run, parcel, cores, chunk.bookings)
+
+
+async def _leave(run: str) -> None:
+    await asyncio.to_thread(outpost.leave, run)

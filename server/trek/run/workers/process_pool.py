@@ -1,0 +1,98 @@
+"""A pool of worker processes on this machine."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from trek.errors import TrekError
+from trek.run.plan import Booking, Plan, Played
+from trek.run.workers.connection import TRIES, WorkersDied, framed, receive, start_worker
+
+# For a worker to end its bots. If it is killed instead, their keepers do that.
+_STOP_SECONDS = 1.0
+
+
+class ProcessPool:
+    """Workers start when there is work for them, and one that dies is replaced."""
+
+    def __init__(self, plan: Plan, size: int, tell: Callable[[str], None]) -> None:
+        self.size = size
+        self._plan = framed(plan)
+        self._tell = tell
+        self._workers: list[_Worker] = []
+
+    async def play(self, chunk: Sequence[Booking]) -> Played:
+        for _ in range(TRIES):
+            worker = self._choose(chunk[0][1])
+            answer = await worker.play(chunk)
+            if isinstance(answer, TrekError):
+                raise answer
+            if answer:
+                return answer
+            if worker in self._workers:
+                self._workers.remove(worker)
+                self._tell(f"Worker process {worker.pid} died; its games are played again.")
+                await worker.stop()
+        raise WorkersDied
+
+    async def close(self) -> None:
+        await asyncio.gather(*(worker.stop() for worker in self._workers))
+
+    def _choose(self, table: tuple[int, ...]) -> "_Worker":
+        if len(self._workers) < self.size and all(worker.owed for worker in self._workers):
+            self._workers.append(_Worker(self._plan))
+        return min(self._workers, key=lambda worker: (len(worker.owed), worker.table != table))
+
+
+class _Worker:
+    def __init__(self, plan: bytes) -> None:
+        self._process, self._line = start_worker()
+        self.pid = self._process.pid
+        # The last table that it was given, whose bots it has running.
+        self.table: tuple[int, ...] = ()
+        self.owed: deque[asyncio.Future[Played | TrekError | None]] = deque()
+        self._unsent = [plan]
+        self._writer: asyncio.StreamWriter | None = None
+        self._listening = asyncio.create_task(self._listen())
+
+    async def play(self, chunk: Sequence[Booking]) -> Played | TrekError | None:
+        """None if the worker is dead."""
+        if self._listening.done():
+            return None
+        self.table = chunk[-1][1]
+        answer = asyncio.get_running_loop().create_future()
+        self.owed.append(answer)
+        (self._writer.write if self._writer else self._unsent.append)(framed(chunk))
+        return await self.owed[-1]
+
+    async def stop(self) -> None:
+        self._listening.cancel()
+        if self._writer:
+            self._writer.transport.abort()
+        else:
+            self._process.kill()
+        deadline = time.monotonic() + _STOP_SECONDS
+        try:
+            while self._process.poll() is None and time.monotonic() < deadline:
+                await asyncio.sleep(0.01)
+        finally:
+            self._process.kill()
+            self._process.wait()
+            self._line.close()
+
+    async def _listen(self) -> None:
+        try:
+            with suppress(EOFError, OSError):
+                reader, self._writer = await asyncio.open_connection(sock=self._line, limit=1 << 22)
+                self._writer.write(b"".join(self._unsent))
+                while True:
+                    self._settle(await receive(reader))
+        finally:
+            while self.owed:
+                self._settle(None)
+
+    def _settle(self, answer: Played | TrekError | None) -> None:
+        if not (waiting := self.owed.popleft()).done():
+            waiting.set_result(answer)

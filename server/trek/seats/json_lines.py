@@ -1,0 +1,144 @@
+"""A bot that speaks JSON lines on stdin and stdout. docs/protocol.md gives the lines."""
+
+import asyncio
+import json
+from typing import Any
+
+from trek.bots.spec import BotSpec
+from trek.games.plain import plain, unwrapped
+from trek.seats.hints import UNFLUSHED, near_miss
+from trek.seats.line_reader import LineReader
+from trek.seats.program import CATCH_UP_SECONDS, Program
+from trek.table.clock import fair_clock
+from trek.table.seat import PROTOCOL, Bot, Desk, Seat
+from trek.v1.game_pb2 import Clock
+from trek.v1.play_pb2 import GameEnd, GameStart, Turn
+
+_HELLO = 0
+_encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
+
+
+class StdioBot(Bot):
+    def __init__(self, spec: BotSpec, clock: Clock, sandbox: bool = False) -> None:
+        super().__init__(spec.player)
+        self.program = Program(spec, clock.startup_ms, sandbox)
+        # The lines that it has yet to answer: by id, whose turn it was and for which step.
+        self._owed: dict[int, tuple[_StdioSeat | None, int]] = {}
+        self.last_id = _HELLO
+        self._caught_up: asyncio.Future[None] | None = None
+
+    @property
+    def owes_answer(self) -> bool:
+        return bool(self._owed)
+
+    async def ready(self) -> None:
+        if not (await self.catches_up(CATCH_UP_SECONDS) and self.program.running):
+            await self._restart()
+
+    async def catches_up(self, seconds: float) -> bool:
+        """Waits for the answers that it owes, and says whether they came."""
+        if self._owed and self.program.running:
+            self._caught_up = asyncio.get_running_loop().create_future()
+            await fair_clock().wait(self._caught_up, seconds)
+        return not self._owed
+
+    def is_reused(self) -> bool:
+        return self.program.has_left_a_game
+
+    def sit(self, start: GameStart, desk: Desk) -> Seat:
+        self.program.sit(desk)
+        self.send(
+            {
+                "type": "start",
+                "game_id": start.game_id,
+                "game": start.game,
+                "seat": start.seat,
+                "players": start.players[:],
+                "options": plain(unwrapped(start.options)),
+                "bot_seed": start.bot_seed,
+            }
+        )
+        return _StdioSeat(self, desk)
+
+    async def close(self) -> None:
+        await self.program.stop()
+
+    def send(self, line: dict[str, Any]) -> None:
+        if self.program.child:
+            self.program.child.write(f"{_encode(line)}\n".encode())
+
+    def ask(self, seat: "_StdioSeat", turn: Turn) -> None:
+        self.last_id += 1
+        self._owed[self.last_id] = seat, turn.step
+        self.send(
+            {
+                "type": "turn",
+                "id": self.last_id,
+                "game_id": turn.game_id,
+                "seat": turn.seat,
+                "step": turn.step,
+                "time_ms": turn.time_ms,
+                "bank_ms": turn.bank_ms,
+                "legal": turn.legal[:],
+                "view": plain(unwrapped(turn.view)),
+                "events": [plain(event) for event in turn.events],
+            }
+        )
+
+    async def _restart(self) -> None:
+        await self.program.stop()
+        self._owed.clear()
+        self._owed[_HELLO] = None, 0
+        self.last_id = _HELLO
+        self.program.start(LineReader(self._owed, self._answered, self.program.output))
+        self.send({"type": "hello", "id": _HELLO, "protocol": PROTOCOL})
+        await self.program.await_hello(self._hello_hint)
+
+    def _answered(self, number: int, action: str) -> None:
+        seat, step = self._owed.pop(number)
+        # A bot answers in order, so what it has skipped it will never answer.
+        for skipped in [earlier for earlier in self._owed if earlier < number]:
+            del self._owed[skipped]
+        if self.program.child:
+            self.program.child.read_stderr()
+        if seat is None:
+            self.program.greeted()
+        elif seat.desk:
+            seat.desk.choose(step, action)
+        if self._caught_up and not self._owed:
+            self._caught_up.set_result(None)
+            self._caught_up = None
+
+    def _hello_hint(self) -> str:
+        # Closing its input has by now made most bots exit, and so flush what they held back.
+        if not self._owed:
+            return f"{UNFLUSHED} If it is only slow to start, raise startup_ms."
+        return near_miss(self.program.tail.text, _HELLO) or (
+            'It must read a line from stdin, print {"id":0} on a line of its own and flush stdout. '
+            'For a gRPC bot, write grpc:COMMAND, or protocol = "grpc" in bot.toml.'
+        )
+
+
+class _StdioSeat(Seat):
+    def __init__(self, bot: StdioBot, desk: Desk) -> None:
+        self._bot = bot
+        self.desk: Desk | None = desk
+
+    def turn(self, turn: Turn) -> None:
+        self._bot.ask(self, turn)
+
+    def end(self, end: GameEnd | None) -> None:
+        if self.desk:
+            self._bot.program.leave(self.desk)
+        self.desk = None
+        if end is not None:
+            self._bot.send(
+                {
+                    "type": "end",
+                    "game_id": end.game_id,
+                    "ranks": end.result.ranks[:],
+                    "scores": end.result.scores[:],
+                    "events": [plain(event) for event in end.events],
+                    "head": end.head.hex(),
+                }
+            )

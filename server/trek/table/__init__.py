@@ -1,0 +1,1 @@
+"""Plays one game on the clock, through the interface of a seat."""

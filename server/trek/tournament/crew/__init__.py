@@ -1,1 +1,0 @@
-"""Who plays a run's games: this process, worker processes, or a Dask cluster."""

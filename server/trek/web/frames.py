@@ -1,0 +1,193 @@
+"""A game as the frames that a browser draws. They come from the rules; it only shows them."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+from trek.errors import InputError
+from trek.games.game import Rules
+from trek.games.plain import enum_name, plain, unwrapped
+from trek.games.registry import find_game
+from trek.games.story import describe_ending, describe_fault
+from trek.inputs.text import plural, printable
+from trek.match.chain import BadLog, Link, head, unchain
+from trek.match.replay import Replay, opening
+from trek.v1.game_pb2 import Event, FaultKind, Result
+from trek.v1.log_pb2 import LogEvent, Sealed, Started
+from trek.web.drawings import DRAWINGS
+
+Json = dict[str, Any]
+
+# Stands in for every name, so that a line can be cut where it mentions a seat.
+_NAME = "\ue000"
+_MENTION = re.compile(rf"\[(\d+)\] {_NAME}")
+_CONTINUED = " " * 4
+
+
+def finished_film(links: Sequence[Link]) -> Json:
+    """With every seat's secrets, legal actions and answers. Raises BadLog unless it verifies."""
+    replay = Replay(links)
+    referee = replay.referee
+    decisions = [
+        [
+            {
+                "seat": answer.seat,
+                "action": printable(answer.action),
+                "think_us": answer.think_us,
+                "fault": enum_name(FaultKind, answer.fault),
+                "legal": list(referee.legal.get(answer.seat, ())),
+            }
+            for answer in resolved.answers
+        ]
+        for resolved in replay.steps()
+    ]
+    if not replay.log[-1].HasField("ended"):
+        raise BadLog(len(links), "it is missing: the log is cut short before the game's end")
+    frames = _Camera(referee.started, referee.rules, secrets=True).frames(replay.log)
+    ending = {"receipt": head(links).hex(), "decisions": decisions}
+    return _film(referee.started, links, frames) | ending
+
+
+def running_film(links: Sequence[Link], first: int = 0) -> Json:
+    """What is public, from event `first` on. The dice are secret, so only hashes are checked."""
+    log = unchain(links, LogEvent)
+    started = opening(log)
+    try:
+        game = find_game(started.game)
+        rules = game.rules(started.options, len(started.players), started.rules_version)
+    except InputError as error:
+        raise BadLog(0, str(error)) from None
+    frames = _Camera(started, rules, secrets=False).frames(log, first)
+    return _film(started, links, frames) | {"receipt": None, "decisions": []}
+
+
+def _film(started: Started, links: Sequence[Link], frames: list[Json]) -> Json:
+    return {
+        "game_id": started.game_id,
+        "game": started.game,
+        "players": [printable(player.name) for player in started.players],
+        "options": plain(unwrapped(started.options)),
+        "events": len(links),
+        "frames": frames,
+    }
+
+
+class _Camera:
+    def __init__(self, started: Started, rules: Rules[Any], secrets: bool) -> None:
+        self._drawing = DRAWINGS[find_game(started.game).name]
+        self._spectator = rules.spectator()
+        self._names = [_NAME] * len(started.players)
+        self._labels = [f"[{seat}] {_NAME}" for seat in range(len(self._names))]
+        shown = range(len(self._names) if secrets and self._drawing.secrets else 0)
+        self._secrets = [self._secrets_of(seat) for seat in shown]
+        self._heading = "The start"
+        self._view: Json = {}
+
+    def frames(self, log: Sequence[LogEvent], first: int = 0) -> list[Json]:
+        frames = []
+        for seq, logged in enumerate(log):
+            try:
+                frames += self._take(logged, wanted=seq >= first)
+            except (LookupError, ValueError):
+                raise BadLog(seq, "it tells of something that the rules do not allow") from None
+        return frames
+
+    def _take(self, logged: LogEvent, wanted: bool) -> list[Json]:
+        match logged.WhichOneof("kind"):
+            case "started":
+                return self._opening(logged.started.events, wanted)
+            case "resolved":
+                return self._events(logged.resolved.events, logged.resolved.step, wanted)
+            case "sealed":
+                self._heading = self._spectator.heading(self._drawing.reveal) or self._heading
+                return [self._sealed(logged.sealed)] if wanted else []
+            case "ended" if wanted:
+                return [self._ending(logged.ended.result)]
+        return []
+
+    def _opening(self, events: Sequence[Event], wanted: bool) -> list[Json]:
+        # A seat can forfeit before the deal, when there is no position to draw yet.
+        faults = list(takewhile(_is_fault, events))
+        rest = events[len(faults) :]
+        return self._events([*rest[:1], *faults, *rest[1:]], None, wanted)
+
+    def _events(self, events: Sequence[Event], step: int | None, wanted: bool) -> list[Json]:
+        frames = []
+        for event in events:
+            self._spectator.see(event)
+            self._heading = self._spectator.heading(event) or self._heading
+            actor = getattr(getattr(event, event.WhichOneof("kind") or "", None), "seat", None)
+            self._secrets = [
+                self._secrets_of(seat) if actor in (None, seat) else known
+                for seat, known in enumerate(self._secrets)
+            ]
+            if wanted and (lines := self._describe(event)):
+                frames.append(self._frame(step, plain(event), lines))
+        return frames
+
+    def _describe(self, event: Event) -> list[str]:
+        if _is_fault(event):
+            return [line.removeprefix("! ") for line in describe_fault(event, self._labels)]
+        return self._spectator.describe(event, self._names)
+
+    def _sealed(self, sealed: Sealed) -> Json:
+        seats = [commitment.seat for commitment in sealed.commitments]
+        line = f"{plural(len(seats), 'choice')} sealed."
+        return self._frame(sealed.step, {"sealed": {"seats": seats}}, [line])
+
+    def _ending(self, result: Result) -> Json:
+        frame = self._frame(None, {"ended": {}}, [f"Game over: {describe_ending(result)}."])
+        return frame | {"heading": "Result", "ranks": result.ranks[:], "scores": result.scores[:]}
+
+    def _frame(self, step: int | None, event: Json, lines: list[str]) -> Json:
+        view, standing = plain(unwrapped(self._spectator.view(None))), self._spectator.standing()
+        changes, self._view = _changes(self._view, view), view
+        return {
+            "step": step,
+            "heading": self._heading,
+            "event": event,
+            "lines": [
+                _parts(line)
+                for line in _unwrapped(lines)
+                if not line.startswith(self._drawing.terminal_keys)
+            ],
+            "changes": changes,
+            "secrets": self._secrets,
+            "ranks": list(standing.ranks),
+            "scores": list(standing.scores),
+        }
+
+    def _secrets_of(self, seat: int) -> Json:
+        view = unwrapped(self._spectator.view(seat))
+        return {field: getattr(view, field)[:] for field in self._drawing.secrets}
+
+
+def _parts(line: str) -> list[str | int]:
+    """Text, and a number for each seat that it mentions."""
+    pieces = enumerate(_MENTION.split(line))
+    return [int(piece) if at % 2 else piece for at, piece in pieces if piece]
+
+
+def _is_fault(event: Event) -> bool:
+    return event.WhichOneof("kind") in ("fault", "forfeit")
+
+
+def _unwrapped(lines: Sequence[str]) -> list[str]:
+    """Joins what was broken to fit a terminal."""
+    return "\n".join(lines).replace(f"\n{_CONTINUED}", " ").strip().split("\n") if lines else []
+
+
+def _changes(old: Json, new: Json) -> Json:
+    """The fields that differ, with None for one that is gone. `a.3` is item 3 of the list `a`."""
+    changes: Json = dict.fromkeys(old.keys() - new.keys())
+    for field, value in new.items():
+        was = old.get(field)
+        if value == was:
+            continue
+        if isinstance(was, list) and len(was) == len(value) and isinstance(value[0], dict):
+            pairs = enumerate(zip(was, value, strict=True))
+            changes |= {f"{field}.{at}": item for at, (before, item) in pairs if item != before}
+        else:
+            changes[field] = value
+    return changes

@@ -1,0 +1,146 @@
+"""Games that are rated together, and what pages say of them."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from trek.errors import InputError
+from trek.log.index import SeatRow
+from trek.log.ratings import RatingRow, rating_row
+from trek.rating.elo import Rating, rate
+from trek.rating.pair_scores import Floats, Meetings
+from trek.rating.results import Bot, Results, Score
+from trek.tournament.state import Tournament
+from trek.web.tournament_summary import Progress, progress_of
+
+RATINGS, LADDER, TOURNAMENT = KINDS = ("ratings", "ladder", "tournament")
+_MOST_PAST_FITS = 16
+_LATEST_FAULTS = 10
+# After a fit, a pool rests this many times as long as the fit took.
+_REST = 4
+
+
+class Scope(NamedTuple):
+    """`name` is a tournament's, or else a game's."""
+
+    kind: str
+    name: str
+
+    def filters(self) -> dict[str, str | None]:
+        """The fields of a `Query` that finds its games."""
+        if self.kind == TOURNAMENT:
+            return {"tournament": self.name}
+        return {"game": self.name, "origin": LADDER if self.kind == LADDER else None}
+
+
+class Slip(NamedTuple):
+    """One fault."""
+
+    game_id: str
+    step: int
+    kind: str
+
+
+@dataclass(slots=True)
+class Conduct:
+    """A bot's thinking times and faults. Pages read it while it changes, so parts are replaced."""
+
+    answers: int = 0
+    think_us: int = 0
+    longest_us: int = 0
+    faults: Counter[str] = field(default_factory=Counter)
+    latest: Sequence[Slip] = ()
+
+    def add(self, seat: SeatRow, slips: Sequence[Slip]) -> None:
+        self.answers += seat.answers
+        self.think_us += seat.think_us
+        self.longest_us = max(self.longest_us, seat.longest_us)
+        if slips:
+            self.faults = self.faults + Counter(slip.kind for slip in slips)
+            self.latest = [*reversed(slips), *self.latest][:_LATEST_FAULTS]
+
+
+@dataclass(frozen=True)
+class Standings:
+    """A pool as of one fit."""
+
+    game: str
+    games: int
+    rows: Sequence[RatingRow]
+    # In the order of their first games.
+    bots: Mapping[Bot, int]
+    scores: Floats
+    progress: Progress | None
+
+    def score(self, first: RatingRow, second: RatingRow) -> Score:
+        own, other = self.bots[bot_of(first)], self.bots[bot_of(second)]
+        points = float(self.scores[own, other])
+        return Score(points, round(points + self.scores[other, own]))
+
+
+def bot_of(row: RatingRow | SeatRow) -> Bot:
+    return row.name, row.version
+
+
+class Pool:
+    """One thread changes it. Others may read `standings`, `problem`, `conduct` and `past`."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.standings: Standings | None = None
+        self.problem: str | None = None
+        self.conduct: dict[Bot, Conduct] = {}
+        # The ratings as they stood after so many games.
+        self.past: Mapping[int, Mapping[Bot, Rating]] = {}
+        self.results = Results()
+        self.tournament: Tournament | None = None
+        self.stale = False
+        self.rests_until = 0.0
+
+    def fit(self) -> None:
+        began = time.monotonic()
+        self.stale = False
+        try:
+            self.standings = self._standings()
+        except InputError as error:
+            self.problem = str(error)
+        ended = time.monotonic()
+        self.rests_until = ended + _REST * (ended - began)
+
+    def fit_past(self) -> bool:
+        """Fills in one more point of `past`. Says whether there was one to fill in."""
+        if self.standings is None or self.problem:
+            return False
+        # Doubling the stride keeps half the points, so a growing pool costs few new fits.
+        stride = 1 << (self.standings.games // _MOST_PAST_FITS).bit_length()
+        wanted = range(stride, self.standings.games, stride)
+        games = next((games for games in wanted if games not in self.past), None)
+        if games is None:
+            return False
+        ratings = {r.bot: r for r in rate(_first(self.results, games)) if r.games}
+        self.past = {n: self.past[n] for n in wanted if n in self.past} | {games: ratings}
+        return True
+
+    def _standings(self) -> Standings:
+        results, tournament = self.results, self.tournament
+        if tournament is None:
+            game = self.scope.name
+            rows = [rating_row(rank, game, rating) for rank, rating in enumerate(rate(results), 1)]
+        else:
+            game, rows = tournament.settings.game, tournament.standings()
+        bots = {bot: index for index, bot in enumerate(results.bots)}
+        progress = None if tournament is None else progress_of(tournament)
+        return Standings(game, len(results), rows, bots, Meetings(results).scores(), progress)
+
+
+def _first(results: Results, games: int) -> Results:
+    earlier = Results(results.winner_only)
+    seats = results.game_starts[games]
+    for bot in results.bots:
+        earlier.enter(bot)
+    earlier.seat_bots, earlier.seat_ranks = results.seat_bots[:seats], results.seat_ranks[:seats]
+    earlier.game_starts = results.game_starts[: games + 1]
+    earlier.game_deals = results.game_deals[:games]
+    return earlier

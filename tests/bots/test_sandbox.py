@@ -1,0 +1,173 @@
+import json
+import shutil
+import socket
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from tests.needs import need, need_sandbox
+from tests.seats.helpers import UNRULY, bot_folder, faults, play
+from trek.bots import sandbox
+from trek.bots.build import build, run_to_end
+from trek.bots.spec import folder_spec, parse_spec
+from trek.errors import InputError
+from trek.log.database import open_to_write
+from trek.process.launch import Tail
+from trek.table.seat import BrokenBot
+
+LOOK = """
+import json, os, socket, sys, trekbot
+
+def works(action):
+    try:
+        action()
+    except OSError:
+        return False
+    return True
+
+print(json.dumps({
+    "files": sorted(os.path.join(root, f) for root, _, files in os.walk(".") for f in files
+                    if ".trek" not in root),
+    "sees": [path for path in sys.argv[2:] if os.path.exists(path)],
+    "writes": [at for at in (".", "/", "/usr", "/dev", "/tmp", sys.prefix + "/lib")
+               if works(lambda: open(at + "/x", "w"))],
+    "connects": works(lambda: socket.create_connection(("127.0.0.1", int(sys.argv[1])), 5)),
+    "secret": os.environ.get("SECRET"),
+    "processes": sum(name.isdigit() for name in os.listdir("/proc")),
+}))
+"""
+
+
+@pytest.fixture
+def available():
+    need_sandbox()
+
+
+def run(spec, **limits):
+    launch, tail = sandbox.for_bot(spec, {}), Tail(40)
+    launch = replace(launch, limits=replace(launch.limits, **limits))
+    return run_to_end(launch, tail, 120), tail.text
+
+
+def test_a_bot_sees_only_its_own_folder(available, tmp_path, monkeypatch):
+    monkeypatch.setenv("SECRET", "of the host")
+    other = bot_folder(tmp_path / "other", run="x")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        outside = f"{other} {__file__} {tmp_path}/bot/games.sqlite"
+        command = f"python3 look.py {server.getsockname()[1]} {outside}"
+        files = {"look.py": LOOK, "data/book": "", ".git/config": ""}
+        folder = bot_folder(tmp_path / "bot", files, run=command)
+        bot_folder(folder / "data/rival", {"secret.py": ""}, run="x")
+        (folder / "link").symlink_to(other / "bot.toml")
+        open_to_write(folder / "data/old.bin").close()
+        with open_to_write(folder / "games.sqlite"):
+            ending, said = run(folder_spec(folder))
+    assert ending == "exited with code 0", said
+    assert json.loads(said) == {
+        "files": ["./bot.toml", "./data/book", "./link", "./look.py"],
+        "sees": [],
+        "writes": ["/tmp"],
+        "connects": False,
+        "secret": None,
+        "processes": 2,
+    }
+
+
+def test_a_bare_command_sees_only_the_files_that_it_names(available, tmp_path):
+    for name in "a.sh", "rival.py", "cup.toml":
+        (tmp_path / name).write_text("ls -A")
+    open_to_write(tmp_path / "cup.db").close()
+    assert run(parse_spec("sh a.sh cup.db .", tmp_path)) == ("exited with code 0", "a.sh\n")
+
+
+@pytest.mark.parametrize(
+    ("script", "limits", "said"),
+    [
+        (
+            "python3 -Sc 'import time; x = b\"x\" * 2**27; time.sleep(99)'",
+            {"memory_mb": 64},
+            "64 MB",
+        ),
+        ("for i in 1 2 3 4 5 6 7 8; do sleep 99 & done; wait", {"processes": 8}, "8 processes"),
+        ("truncate -s 65M /tmp/big", {}, "File size limit"),
+        ("for i in 1 2 3; do fallocate -l 60M /tmp/$i; done", {}, "No space left"),
+    ],
+)
+def test_limits(available, tmp_path, script, limits, said):
+    folder = bot_folder(tmp_path, {"bot.sh": script + "\nexit $?"}, run="sh bot.sh")
+    ending, text = run(folder_spec(folder), **limits)
+    assert ending != "exited with code 0" and said in ending + text
+
+
+def test_a_bot_is_paused_to_keep_it_to_its_cores(available, tmp_path):
+    script = "import time\nbegan = time.time()\nwhile time.process_time() < 0.9: pass\n"
+    script += "print(time.time() - began)"
+    folder = bot_folder(tmp_path, {"bot.py": script}, run="python3 -S bot.py")
+    ending, said = run(folder_spec(folder), cores=0.2)
+    assert ending == "exited with code 0" and float(said) > 1.2
+
+
+def test_a_build_writes_its_folder_but_not_the_ledger_or_bot_file(available, tmp_path):
+    script = "touch made; touch ../out .trek/x; echo >> bot.toml; ls rival > seen; true"
+    folder = bot_folder(tmp_path / "bot", {"b.sh": script}, run="x", build="sh b.sh")
+    bot_folder(folder / "rival", run="x")
+    spec = folder_spec(folder)
+    assert build(spec, sandbox=True)
+    assert (folder / "made").exists() and (folder / "seen").read_text() == ""
+    assert not (tmp_path / "out").exists() and not (folder / ".trek/x").exists()
+    assert folder_spec(folder) == spec
+
+
+def test_a_build_beside_a_database_is_refused(available, tmp_path):
+    open_to_write(tmp_path / "trek.db").close()
+    with pytest.raises(BrokenBot, match=r"trek\.db lies in its folder"):
+        build(folder_spec(bot_folder(tmp_path, run="x", build="true")), sandbox=True)
+
+
+def test_a_build_may_not_fill_the_disk(available, tmp_path, monkeypatch):
+    monkeypatch.setattr("trek.bots.build.MAX_BUILT_MB", 1)
+    bot_folder(tmp_path, run="x", build='sh -c "head -c 2M /dev/urandom > big; sleep 99"')
+    with pytest.raises(BrokenBot, match="more than 1 MB"):
+        build(folder_spec(tmp_path), sandbox=True)
+
+
+def test_both_kinds_of_bot_play_inside(available, tmp_path):
+    source = "import trekbot\ntrekbot.run(lambda turn: turn.legal[0])"
+    bot_folder(tmp_path / "a", {"bot.py": source}, run="python3 bot.py", protocol="grpc")
+    shutil.copy(UNRULY, tmp_path)
+    bots = "a", "python3 unruly.py", "python3 unruly.py close-output"
+    assert faults(play(tmp_path, *bots, sandbox=True)[0]) == [[], [], ["crash"]]
+
+
+@pytest.mark.parametrize(
+    ("file", "source", "make", "start"),
+    [
+        ("a.js", "console.log(42)", "npm --version", "node a.js"),
+        ("a.rs", 'fn main() { println!("42") }', 'sh -c "cargo -V && rustc a.rs"', "./a"),
+        ("a.go", "package main\nfunc main() { println(42) }", "go build -o a a.go", "./a"),
+        ("a.cpp", 'extern "C" int puts(const char*); int main() { puts("42"); }', "make a", "./a"),
+        (
+            "A.java",
+            "class A { public static void main(String[] a) { System.out.println(42); } }",
+            "javac A.java",
+            "java A",
+        ),
+    ],
+    ids=["node", "rust", "go", "cpp", "java"],
+)
+def test_toolchains_work_inside(available, tmp_path, file, source, make, start):
+    tools = {".js": "npm", ".rs": "cargo", ".go": "go", ".cpp": "g++", ".java": "javac"}
+    need(tools[Path(file).suffix])
+    spec = folder_spec(bot_folder(tmp_path, {file: source}, build=make, run=start))
+    build(spec, sandbox=True)
+    ending, said = run(spec)
+    assert ending == "exited with code 0" and said.endswith("42\n")
+
+
+def test_without_bubblewrap_nothing_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr(sandbox, "_problem", sandbox._problem.__wrapped__)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(InputError, match="sandbox is not available"):
+        play(tmp_path, "/bin/sh -c '> ran'", "builtin:random", sandbox=True)
+    assert not (tmp_path / "ran").exists()
