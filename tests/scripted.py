@@ -32,15 +32,15 @@ class Scripted(Bot):
         if self.broken:
             raise BrokenBot(f"{self.player.name} would not start")
 
-    def sit(self, start, desk):
+    def sit(self, start, sink):
         self.heard.append(start)
-        self.desk = desk
-        return _ScriptedSeat(self, desk)
+        self.sink = sink
+        return _ScriptedSeat(self, sink)
 
 
 class _ScriptedSeat(Seat):
-    def __init__(self, bot, desk):
-        self.bot, self.desk = bot, desk
+    def __init__(self, bot, sink):
+        self.bot, self.sink = bot, sink
         self.turns = 0
         self.busy_until = 0
 
@@ -49,17 +49,17 @@ class _ScriptedSeat(Seat):
         order = self.bot.script.get(self.turns, 0)
         self.turns += 1
         if order == CRASH:
-            self.desk.crashed("exit status 1")
+            self.sink.crashed("exit status 1")
         elif order == SILENT:
             pass
         elif isinstance(order, str):
-            self.desk.choose(turn.step, order)
+            self.sink.choose(turn.step, order)
         else:
             # It thinks about one turn at a time, as a process does.
             loop = asyncio.get_running_loop()
             self.busy_until = max(self.busy_until, loop.time()) + order + 1e-6
             loop.call_at(
-                self.busy_until, self.desk.choose, turn.step, self.bot.random.choice(turn.legal)
+                self.busy_until, self.sink.choose, turn.step, self.bot.random.choice(turn.legal)
             )
 
     def end(self, end):

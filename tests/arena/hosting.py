@@ -17,7 +17,7 @@ import grpc
 from trek.arena import entrants
 from trek.arena.arena import Arena, Policy
 from trek.arena.ladder import LadderRules
-from trek.arena.server import Door, serving
+from trek.arena.server import ListenConfig, serving
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import open_to_read, open_to_write
 from trek.v1 import arena_pb2 as pb
@@ -222,7 +222,10 @@ async def hosted(db, tokens, ladder=(), seats=2, rest=0, wait=PATIENCE, cores=2,
     """An arena in this process."""
     policy = Policy(LadderRules(ladder, seats, rest, SLOW_CLOCK), wait, cores, submissions=True)
     async with (
-        serving(db, Door("127.0.0.1", door.pop("port", 0), **door), policy) as (arena, address),
+        serving(db, ListenConfig("127.0.0.1", door.pop("port", 0), **door), policy) as (
+            arena,
+            address,
+        ),
         Visit(address, tokens, arena=arena) as visit,
     ):
         yield visit

@@ -8,8 +8,7 @@ from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
 from tests.arena.hosting import cup, enrol, faults_in, games_in, hosted, until
-from trek.arena import access as gate
-from trek.arena import entrants, reading
+from trek.arena import access, entrants, reading
 from trek.client.calls import Client
 from trek.client.login import Login
 from trek.log import wire
@@ -76,7 +75,7 @@ async def test_reflection_lists_the_services(db):
 
 async def test_a_callers_limits_touch_nobody_else(db):
     async with hosted(db, enrol(db, "ann", "bob")) as visit:
-        watches = [visit.call("Watch", "ann") for _ in range(gate.MAX_OPEN_CALLS)]
+        watches = [visit.call("Watch", "ann") for _ in range(access.MAX_OPEN_CALLS)]
         await asyncio.gather(*(watch.read() for watch in watches))
         assert (await visit.refusal("GetCaller", "ann"))[0] == "RESOURCE_EXHAUSTED"
         assert (await visit.call("GetCaller", "bob")).name == "bob"
@@ -87,8 +86,8 @@ async def test_a_callers_limits_touch_nobody_else(db):
 
 
 async def test_calls_past_the_rate_are_slowed(db, monkeypatch):
-    monkeypatch.setattr(gate, "CALLS_A_SECOND", 0.001)
-    monkeypatch.setattr(gate, "_BURST", 3.5)
+    monkeypatch.setattr(access, "CALLS_A_SECOND", 0.001)
+    monkeypatch.setattr(access, "_BURST", 3.5)
     async with hosted(db, enrol(db, "ann")) as visit:
         for _ in range(3):
             await visit.call("GetCaller", "ann")
@@ -148,7 +147,7 @@ async def test_nothing_public_holds_a_running_games_seed(db):
             await visit.call("GetTournament", name="cup", standings=True),
             await visit.call("GetTournamentLog", name="cup"),
         ]
-        secrets = visit.arena.store.at_hand.sql.execute("SELECT value FROM secrets").fetchall()
+        secrets = visit.arena.store.on_loop.sql.execute("SELECT value FROM secrets").fetchall()
     public = b"".join(answer.SerializeToString() for answer in answers)
     # The seeds of the tournament and the game, and the house bot's opening, which ends in its salt.
     assert [value[-32:] in public for (value,) in secrets] == [False] * 3

@@ -7,8 +7,7 @@ import pytest
 
 from tests.arena.hosting import bot_folder, cup, enrol, games_in, hosted, until
 from tests.arena.test_submissions import upload, verdict
-from trek.arena import builder as workshop
-from trek.arena import submissions
+from trek.arena import builder, submissions
 from trek.log.database import open_to_write
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
@@ -24,7 +23,7 @@ async def test_a_build_that_locks_its_own_folder_fails(db, tmp_path, monkeypatch
     def locked_out(spec, sandbox):  # as it is for any user but root
         raise PermissionError(13, "Permission denied", f"{spec.cwd}/.trek")
 
-    monkeypatch.setattr(workshop, "build", locked_out)
+    monkeypatch.setattr(builder, "build", locked_out)
     async with hosted(db, enrol(db, "ann")) as visit:
         failed = await verdict(visit, "ann", bot_folder(tmp_path / "bot"))
     assert (failed.status, failed.report) == (

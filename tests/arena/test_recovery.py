@@ -24,9 +24,7 @@ from tests.arena.hosting import (
     hosted,
     until,
 )
-from trek.arena import journal
-from trek.arena import remote_bot as remote
-from trek.arena import scheduler as floor
+from trek.arena import journal, remote_bot, scheduler
 from trek.log.archive import LocalArchive
 from trek.log.database import StorageError, open_to_read
 from trek.v1.log_pb2 import LogEvent
@@ -88,9 +86,9 @@ async def test_no_clock_runs_until_every_seat_is_back(db):
 
 
 async def test_nobody_is_given_up_on_while_a_crowd_is_still_coming_in(db, monkeypatch):
-    monkeypatch.setattr(remote, "_CROWD_SECONDS", PATIENCE)
+    monkeypatch.setattr(remote_bot, "_CROWD_SECONDS", PATIENCE)
     async with hosted(db, enrol(db, "first", "last")) as visit:
-        last = visit.arena.floor.remote("last")
+        last = visit.arena.scheduler.remote("last")
         last._awaited_until = 0
         assert last.absent
         first = visit.guest("first")
@@ -138,7 +136,7 @@ async def test_sigterm_lets_a_game_finish_and_leaves_the_rest_for_the_next_start
 
 
 async def test_a_game_that_breaks_off_in_the_host_goes_on_from_its_log(db, monkeypatch):
-    monkeypatch.setattr(floor, "_RETRY_SECONDS", [0])
+    monkeypatch.setattr(scheduler, "_RETRY_SECONDS", [0])
     async with hosted(db, enrol(db, "ann")) as visit:
         write, commits = visit.arena.journal._commit, count(1)
 

@@ -65,7 +65,7 @@ async def test_cancelling_lets_the_game_under_way_finish_and_starts_no_more(db):
         await until(lambda: ann.turns)
         await visit.call("CancelTournament", name="cup")
         ann.going.set()
-        await until(lambda: not visit.arena.contests)
+        await until(lambda: not visit.arena.hosted_tournaments)
         assert (await visit.outcome()).status == "cancelled"
         assert "already cancelled" in (await visit.refusal("CancelTournament", name="cup"))[1]
     assert len(audited(db).results) == len(games_in(db)) == 1
@@ -128,7 +128,7 @@ async def test_a_local_runs_tournament_is_left_alone(db):
     with open_to_write(db) as database:
         director.open_tournament(database, checked_settings(settings), None)
     async with hosted(db, tokens) as visit:
-        assert not visit.arena.contests
+        assert not visit.arena.hosted_tournaments
         for method, fields in (
             ("StartTournament", {"settings": settings}),
             ("CancelTournament", {"name": "cup"}),

@@ -13,7 +13,7 @@ from tests.bench.board import interval
 from tests.games.playing import play, rotations, win_share
 from trek.games.house import house_player
 from trek.games.tricky_trek.search import (
-    Model,
+    RoundModel,
     SearchingLion,
     greedy_moves,
     prospects,
@@ -70,7 +70,7 @@ class FlatMonteCarlo(SearchingLion):
     def __init__(self, start, seconds):
         super().__init__(start)
         self._seconds = seconds
-        self._model = Model(start)
+        self._model = RoundModel(start)
         self._random = Random(start.bot_seed)
 
     def choose(self, turn):

@@ -76,7 +76,7 @@ def test_code_edited_while_the_bot_plays_is_a_new_version(tmp_path):
     assert folder_version(tmp_path) != before
 
 
-def test_a_damaged_ledger_is_forgotten(tmp_path):
+def test_a_damaged_state_folder_is_forgotten(tmp_path):
     before = folder_version(bot_folder(tmp_path, run="x"))
     (tmp_path / ".trek/source.json").write_text("[1")
     assert folder_version(tmp_path) == before

@@ -13,7 +13,7 @@ from trek.bots.build import build, run_to_end
 from trek.bots.spec import folder_spec, parse_spec
 from trek.errors import InputError
 from trek.log.database import open_to_write
-from trek.process.launch import Tail
+from trek.process.launch import OutputTail
 from trek.table.seat import BrokenBot
 
 LOOK = """
@@ -45,7 +45,7 @@ def available():
 
 
 def run(spec, **limits):
-    launch, tail = sandbox.for_bot(spec, {}), Tail(40)
+    launch, tail = sandbox.for_bot(spec, {}), OutputTail(40)
     launch = replace(launch, limits=replace(launch.limits, **limits))
     return run_to_end(launch, tail, 120), tail.text
 
@@ -108,7 +108,7 @@ def test_a_bot_is_paused_to_keep_it_to_its_cores(available, tmp_path):
     assert ending == "exited with code 0" and float(said) > 1.2
 
 
-def test_a_build_writes_its_folder_but_not_the_ledger_or_bot_file(available, tmp_path):
+def test_a_build_writes_its_folder_but_not_the_state_folder_or_bot_file(available, tmp_path):
     script = "touch made; touch ../out .trek/x; echo >> bot.toml; ls rival > seen; true"
     folder = bot_folder(tmp_path / "bot", {"b.sh": script}, run="x", build="sh b.sh")
     bot_folder(folder / "rival", run="x")

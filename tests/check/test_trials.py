@@ -21,7 +21,7 @@ def test_a_sound_bot_passes_and_nothing_is_stored(trekctl, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["bot.py"]
 
 
-def test_every_corner_is_reached_by_a_bot_that_would_never_go_there(tmp_path):
+def test_every_scenario_is_reached_by_a_bot_that_would_never_go_there(tmp_path):
     assert findings(tmp_path, f'sh -c "tee lines | {unruly("sound")}"') == []
     lines = [json.loads(line) for line in (tmp_path / "lines").read_text().splitlines()]
     kinds = [line["type"] for line in lines]
@@ -45,7 +45,7 @@ def test_every_corner_is_reached_by_a_bot_that_would_never_go_there(tmp_path):
         ("flood", "", "chatter", "64 KB"),
     ],
 )
-def test_a_flaw_is_found_in_its_own_corner(tmp_path, habit, trial, kind, said):
+def test_a_flaw_is_found_in_its_own_scenario(tmp_path, habit, trial, kind, said):
     [finding] = findings(tmp_path, unruly(habit))
     assert trial in finding.trial and finding.kind == kind and said in finding.message
     assert finding.is_problem == (kind != "chatter")

@@ -8,7 +8,7 @@ from tests.games.test_conformance import playout
 from trek.errors import InputError
 from trek.games.house import HOUSE_BOTS, house_player
 from trek.games.registry import GAMES
-from trek.games.tricky_trek.search import Model, SearchingLion
+from trek.games.tricky_trek.search import RoundModel, SearchingLion
 from trek.games.tricky_trek.state import State, choices, marked_row, view_of
 from trek.v1.game_pb2 import View
 from trek.v1.play_pb2 import GameStart, Turn
@@ -71,7 +71,7 @@ def test_strength_in_tricky_trek(bot, rival, seats, deals, least):
 @pytest.mark.parametrize("seats", [2, 5])
 def test_the_searchs_model_agrees_with_the_rules(seats, given):
     start = start_of("tricky-trek", seats, **given)
-    rules, model, compared = GAMES["tricky-trek"].rules(start.options, seats), Model(start), 0
+    rules, model, compared = GAMES["tricky-trek"].rules(start.options, seats), RoundModel(start), 0
     for seed in range(10):
         steps = list(playout(rules, bytes([seed])))
         for (_, state, actions), (events, after, _) in pairwise(steps):

@@ -8,7 +8,7 @@ from tests.scripted import CRASH, ILLEGAL, SILENT, Scripted, events_of, field, p
 from trek.games.registry import GAMES
 from trek.log.audit import verified
 from trek.match.chain import head, unchain
-from trek.match.replay import Replay
+from trek.match.replay import Replayer
 from trek.match.setup import run_seed
 from trek.table.play import play_game, resume_game
 from trek.v1.log_pb2 import LogEvent
@@ -50,7 +50,7 @@ def test_a_seat_is_told_no_secret(table):
     for seat, bot in enumerate(bots):
         assert not any(dice_seed in told.SerializeToString() for told in bot.heard)
         turns |= {(seat, told.step): told for told in bot.heard if isinstance(told, Turn)}
-    replay = Replay(record.links)
+    replay = Replayer(record.links)
     referee = replay.referee
     for step in replay.steps():
         for seat in referee.asked:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trek.rating.pair_scores import Meetings
+from trek.rating.pair_scores import PairScores
 from trek.rating.results import Results, points
 
 A, B, C = ("a", None), ("b", None), ("c", "v1")
@@ -64,7 +64,7 @@ def test_the_array_view_counts_the_same_pairs(games, winner_only):
     expected = np.zeros((len(results.bots),) * 2)
     for (bot, other), score in results.crosstable().items():
         expected[results.enter(bot), results.enter(other)] = score.points
-    assert (Meetings(results).scores() == expected).all()
+    assert (PairScores(results).scores() == expected).all()
 
 
 def test_results_and_duels_do_not_load_numpy():

@@ -22,8 +22,8 @@ from tests.tournament.helpers import (
     write_file,
 )
 from trek.errors import InputError
-from trek.run.executor import Staffing
-from trek.run.workers import dask_pool as cluster
+from trek.run.executor import Parallelism
+from trek.run.workers import dask_pool
 from trek.tournament.file import read_tournament
 from trek.tournament.runner import run_tournament
 
@@ -79,10 +79,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_games_of_one(tmp_path, monkeypa
 
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:{}", "", "nonsense://127.0.0.1:{}"])
 def test_no_scheduler_is_one_error(tmp_path, monkeypatch, address):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(dask_pool, "_CONNECT_SECONDS", 0.2)
     file = read_tournament(write_file(tmp_path))
     with socket.socket() as unheard, pytest.raises(InputError, match=r"--cluster.* scheduler"):
         unheard.bind(("127.0.0.1", 0))
-        staffing = Staffing(cluster=address.format(unheard.getsockname()[1]))
-        run_tournament(file, tmp_path / "trek.db", staffing, print, print)
+        parallelism = Parallelism(cluster=address.format(unheard.getsockname()[1]))
+        run_tournament(file, tmp_path / "trek.db", parallelism, print, print)
     assert not list(tmp_path.glob("trek.db*"))

@@ -9,11 +9,11 @@ from tests.tournament.helpers import write_bot
 from trek.bots.spec import parse_spec
 from trek.errors import InputError, TrekError
 from trek.games.registry import find_game
-from trek.run.executor import Crew, Staffing
+from trek.run.executor import Executor, Parallelism
 from trek.run.plan import Plan, Played
-from trek.run.workers import sizing as cores
+from trek.run.workers import sizing
 from trek.run.workers.bot_transfer import pack
-from trek.run.workers.dispatch import MAX_CHUNK, Dealer
+from trek.run.workers.dispatch import MAX_CHUNK, Dispatcher
 from trek.run.workers.process_pool import ProcessPool
 from trek.v1.log_pb2 import Fixture, Started
 
@@ -46,7 +46,7 @@ class PretendPool:
 
 def dealt(pool, booked, wanted=lambda booking: True):
     async def collect():
-        return [record async for record in Dealer(pool).play(iter(booked), wanted)]
+        return [record async for record in Dispatcher(pool).play(iter(booked), wanted)]
 
     return asyncio.run(collect())
 
@@ -99,14 +99,14 @@ def test_games_behind_a_stuck_one_do_not_pile_up():
 def test_default_workers_leave_a_core_for_each_thinker(
     tmp_path, monkeypatch, game, programs, seats, workers
 ):
-    monkeypatch.setattr(cores, "usable_cores", lambda: 8)
+    monkeypatch.setattr(sizing, "usable_cores", lambda: 8)
     plan = plan_of(["./bot"] * programs + ["builtin:random"] * 4, tmp_path, game)
-    assert cores.default_workers(plan, seats) == workers
+    assert sizing.default_workers(plan, seats) == workers
 
 
 def test_affinity_limits_the_cores(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {3}, raising=False)
-    assert cores.usable_cores() == 1
+    assert sizing.usable_cores() == 1
 
 
 def test_workers_that_keep_dying_are_reported(tmp_path, monkeypatch):
@@ -127,12 +127,12 @@ def test_workers_that_keep_dying_are_reported(tmp_path, monkeypatch):
 
 def test_a_cluster_without_dask_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    crew = Crew(plan_of([], tmp_path), 2, Staffing(cluster="tcp://127.0.0.1:1"), print)
+    executor = Executor(plan_of([], tmp_path), 2, Parallelism(cluster="tcp://127.0.0.1:1"), print)
     with pytest.raises(InputError, match=r"trekctl\[cluster\]"):
-        asyncio.run(crew.__aenter__())
+        asyncio.run(executor.__aenter__())
 
 
-def test_a_parcel_holds_what_the_bots_need_and_no_more(tmp_path):
+def test_a_packed_bots_holds_what_the_bots_need_and_no_more(tmp_path):
     here = tmp_path / "here"
     folder = write_bot(here / "al")
     (folder / "node_modules").mkdir()

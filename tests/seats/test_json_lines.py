@@ -7,7 +7,7 @@ import pytest
 
 from tests.seats.helpers import alive, clock, faults, output, play, setup, unruly
 from trek.bots.spec import parse_spec
-from trek.match.replay import Replay
+from trek.match.replay import Replayer
 from trek.process.child import MAX_UNREAD_BYTES, Child
 from trek.process.launch import Launch
 from trek.seats.local import open_bot
@@ -54,7 +54,7 @@ def test_a_lapse_costs_that_bot_in_that_game(tmp_path, habit, first, said):
     one, two = play(tmp_path, unruly(habit), RIVAL, games=2)
     assert (faults(one), faults(two)) == ([first, []], [[], []])
     assert said in output(one)
-    assert Replay(one.links).finish().result == one.result
+    assert Replayer(one.links).finish().result == one.result
 
 
 @pytest.mark.parametrize("habit", ["die", "close-output", "close-input"])
@@ -102,15 +102,15 @@ def test_closing_leaves_no_process_and_no_descriptor(tmp_path):
     assert psutil.Process().num_fds() <= before
 
 
-def test_a_bot_goes_when_its_keeper_is_killed(tmp_path):
+def test_a_bot_goes_when_its_supervisor_is_killed(tmp_path):
     async def run():
         ended = asyncio.get_running_loop().create_future()
         said = asyncio.Queue()
         launch = Launch(["sh", "-c", "sleep 0.2; echo $$ $PPID; sleep 99"], tmp_path, os.environ)
         Child(launch, said.put_nowait, print, ended.set_result)
-        bot, keeper = map(int, (await said.get()).split())
+        bot, supervisor = map(int, (await said.get()).split())
         process = psutil.Process(bot)
-        psutil.Process(keeper).kill()
+        psutil.Process(supervisor).kill()
         assert await ended == "was killed"
         while alive([process.pid]):
             await asyncio.sleep(0.01)
@@ -137,6 +137,6 @@ def test_house_bots_play_alike_in_a_thread_and_inline(tmp_path, game):
         bots = [open_bot(spec, clock(), inline=inline) for spec in specs]
         record = await play_game(setup(game, clock()), bytes([game] * 32), bots)
         assert faults(record) == [[], []]
-        return Replay(record.links).finish().events
+        return Replayer(record.links).finish().events
 
     assert asyncio.run(run(True)) == asyncio.run(run(False))

@@ -10,7 +10,7 @@ from tests.simulation import bots
 from tests.simulation.scenario import CHILD, HOUSE, PIPED, REMOTE, WAIT_SECONDS
 from tests.simulation.world import ALIVE, REPLAY, STORED, Killed, Process
 from trek.arena import entrants, submissions
-from trek.arena.access import Gate
+from trek.arena.access import AccessControl
 from trek.arena.arena import Arena, Policy
 from trek.arena.calls import ArenaCalls
 from trek.arena.ladder import LadderRules
@@ -39,12 +39,12 @@ class ArenaHost:
         self._stop = None
 
     def prepare(self, stack):
-        async def built(workshop, name, version):
+        async def built(builder, name, version):
             return BotSpec(name, "stdio", "", version)
 
         for target, stand_in in {
             "trek.bots.sandbox.require": lambda: None,
-            "trek.arena.builder.Workshop.built": built,
+            "trek.arena.builder.Builder.built": built,
             "trek.arena.submitted_bot.open_bot": lambda spec, *_, **__: bots.open_process(
                 self._run, spec
             ),
@@ -92,14 +92,14 @@ class ArenaHost:
             self._arena = None
 
     def _door(self, name):
-        return lambda: self._arena and _Seating(self._arena.floor, name)
+        return lambda: self._arena and _Seating(self._arena.scheduler, name)
 
     async def _serve(self):
         self._stop = asyncio.Event()
         with open_store(self._run.path) as store:
-            self._run.check_nothing_lost(store.at_hand)
+            self._run.check_nothing_lost(store.on_loop)
             arena = Arena(store, self._policy)
-            calls = ArenaCalls(arena, Gate(store.at_hand, private=False))
+            calls = ArenaCalls(arena, AccessControl(store.on_loop, private=False))
             arena.open()
             self._arena = arena
             organising = asyncio.create_task(self._organise(calls))
@@ -196,11 +196,11 @@ class ArenaHost:
 class _Seating:
     """An entrant's bot, looked up on the event loop as the Play service does it."""
 
-    def __init__(self, floor, name):
-        self._floor, self._name = floor, name
+    def __init__(self, scheduler, name):
+        self._scheduler, self._name = scheduler, name
 
     def __getattr__(self, method):
-        return lambda *args: getattr(self._floor.remote(self._name), method)(*args)
+        return lambda *args: getattr(self._scheduler.remote(self._name), method)(*args)
 
 
 class _Aborted(grpc.aio.AbortError):

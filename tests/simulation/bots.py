@@ -194,15 +194,15 @@ class Piped(Bot):
         if in_arena and self._entrant.conduct == FLAKY and world.happens(0.05):
             raise BrokenBot("it would not start")
 
-    def sit(self, start, desk):
-        seat = _PipedSeat(self._run, self._entrant, desk)
+    def sit(self, start, sink):
+        seat = _PipedSeat(self._run, self._entrant, sink)
         seat.hear(start=start)
         return seat
 
 
 class _PipedSeat(Seat):
-    def __init__(self, run, entrant, desk):
-        self._run, self._entrant, self._desk = run, entrant, desk
+    def __init__(self, run, entrant, sink):
+        self._run, self._entrant, self._sink = run, entrant, sink
         self._process = run.world.process
 
     def hear(self, **message):
@@ -214,11 +214,11 @@ class _PipedSeat(Seat):
             return
         self.hear(turn=turn)
         world, entrant = self._run.world, self._entrant
-        answer = self._desk.choose, turn.step, world.random.choice(turn.legal)
+        answer = self._sink.choose, turn.step, world.random.choice(turn.legal)
         if entrant.conduct == LIAR and world.happens(0.2):
-            answer = self._desk.choose, turn.step + world.random.choice([0, 0, 1]), "unicorn"
+            answer = self._sink.choose, turn.step + world.random.choice([0, 0, 1]), "unicorn"
         elif entrant.conduct == FLAKY and world.happens(0.03):
-            answer = self._desk.crashed, "exit status 1"
+            answer = self._sink.crashed, "exit status 1"
         elif entrant.conduct != LIAR:
             self._run.witness.choices[entrant.name, turn.game_id, turn.step] = answer[2]
         world.after(_think(world, entrant), self._process.post, *answer)

@@ -9,8 +9,8 @@ from tests.simulation.world import STORED, Killed, Process
 from trek.log.database import StorageError, open_to_write
 from trek.log.index import RUNNING
 from trek.match.chain import link
-from trek.run.executor import Staffing
-from trek.run.workers import worker_process as worker
+from trek.run.executor import Parallelism
+from trek.run.workers import worker_process
 from trek.seats.local import open_bot
 from trek.tournament import director
 from trek.tournament.file import TournamentFile
@@ -55,8 +55,10 @@ class LocalHost:
                 run.check_nothing_lost(db)
                 if self._stored:
                     self._give_orders(db, Tournament(db, "cup"))
-            staffing = Staffing(workers=run.scenario.cores)
-            ended = run_tournament(self._file(), run.path, staffing, lambda _: None, self._progress)
+            parallelism = Parallelism(workers=run.scenario.cores)
+            ended = run_tournament(
+                self._file(), run.path, parallelism, lambda _: None, self._progress
+            )
         except (Killed, StorageError):
             return False
         finally:
@@ -114,7 +116,7 @@ class _Pool:
     async def play(self, chunk):
         lineup = await self._idle.get()
         try:
-            return await worker._play(self._plan, lineup, chunk)
+            return await worker_process._play(self._plan, lineup, chunk)
         finally:
             self._idle.put_nowait(lineup)
 

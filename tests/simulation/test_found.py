@@ -9,15 +9,14 @@ import pytest
 from tests import fake_time
 from tests.arena.hosting import SLOW_CLOCK, until
 from tests.scripted import Scripted, events_of, setup
-from trek.arena import journal
-from trek.arena import scheduler as floor
+from trek.arena import journal, scheduler
 from trek.arena.arena import Arena, Policy
 from trek.arena.journal import Journal
 from trek.arena.ladder import LadderRules
 from trek.arena.store import open_store
 from trek.games.commitment import digest
 from trek.log.database import StorageError
-from trek.seats.host_sealed import OpenSeat
+from trek.seats.host_sealed import HostSealedSeat
 from trek.seats.stream import StreamBot
 from trek.table.play import play_game
 from trek.v1 import play_pb2 as pb
@@ -47,26 +46,28 @@ async def playing(path, write=None):
             real = store.write
             store.write = lambda work: write(real, work)
         arena = Arena(store, Policy(LadderRules([], 2, 0, SLOW_CLOCK), 60, 1, submissions=False))
-        ann = arena.floor.remote("ann")
+        ann = arena.scheduler.remote("ann")
         line, started, finished = Line(ann), setup(move_ms=60_000), []
-        arena.floor.start(started, SEED, [ann, Scripted("bob")], finished.append)
+        arena.scheduler.start(started, SEED, [ann, Scripted("bob")], finished.append)
         await until(lambda: line.heard("turn"))
         yield arena, ann, line, finished
         await arena.close()
 
 
 def test_a_repeat_from_an_earlier_step_does_not_undo_a_hosted_bots_commitment():
-    class Desk(list):
+    class AnswerSink(list):
         def choose(self, step, action):
             self.append((step, action))
 
-    seat = OpenSeat(StreamBot(Player(name="ann")), pb.GameStart(game_id="g"), desk := Desk())
+    seat = HostSealedSeat(
+        StreamBot(Player(name="ann")), pb.GameStart(game_id="g"), sink := AnswerSink()
+    )
     for step in 0, 1:
         seat.turn(pb.Turn(step=step))
     for step in 1, 0:
         seat.commit(step, digest("g", step, 0, "pig", SALT))
     seat.reveal(1, "pig", SALT)
-    assert desk == [(1, "pig")]
+    assert sink == [(1, "pig")]
 
 
 def test_a_missed_end_has_the_events_of_missed_turns_too():
@@ -109,7 +110,7 @@ def test_failed_writes_that_took_effect_break_no_game_off(tmp_path, monkeypatch,
 
 
 def test_a_game_that_broke_off_as_its_end_was_stored_still_gives_a_receipt(tmp_path, monkeypatch):
-    monkeypatch.setattr(floor, "_RETRY_SECONDS", [0])
+    monkeypatch.setattr(scheduler, "_RETRY_SECONDS", [0])
 
     async def write(real, work):
         await real(work)

@@ -20,12 +20,12 @@ from tests.simulation.world import (
 )
 from trek.arena import store
 from trek.arena.journal import Journal
-from trek.arena.tournaments import Contest
+from trek.arena.tournaments import HostedTournament
 from trek.log import secrets, tournaments, writer
 from trek.match import messages
 from trek.table import play as table
 from trek.table.clock import FairClock
-from trek.table.seat_state import Place
+from trek.table.seat_state import SeatState
 from trek.tournament import director
 from trek.tournament.rounds import RoundState
 from trek.v1.game_pb2 import Answer
@@ -67,13 +67,15 @@ async def a_failed_write_is_taken_for_done(real, journal, records):
     await asyncio.gather(journal._commit(records), return_exceptions=True)
 
 
-@plant(SECRET, Place, "reveal")
-def a_reveal_is_passed_on_at_once(real, place, step, action, salt):
-    real(place, step, action, salt)
-    answer = Answer(seat=place.number, action=action, salt=salt)
-    for other in place._settled.__self__.places:
+@plant(SECRET, SeatState, "reveal")
+def a_reveal_is_passed_on_at_once(real, seat_state, step, action, salt):
+    real(seat_state, step, action, salt)
+    answer = Answer(seat=seat_state.number, action=action, salt=salt)
+    for other in seat_state._settled.__self__.seats:
         if other.waiting:
-            other.seat.reveals(Reveals(game_id=place._referee.game_id, step=step, answers=[answer]))
+            other.seat.reveals(
+                Reveals(game_id=seat_state._referee.game_id, step=step, answers=[answer])
+            )
 
 
 @plant(SECRET, messages, "game_start")
@@ -95,10 +97,10 @@ def the_runs_seed_is_published_as_the_pairing_seed(real, seed, label):
     return seed
 
 
-@plant(SECRET, Place, "choose")
-def hosted_seats_reuse_a_salt(real, place, step, action):
-    place._entropy = lambda size: b"s" * size
-    real(place, step, action)
+@plant(SECRET, SeatState, "choose")
+def hosted_seats_reuse_a_salt(real, seat_state, step, action):
+    seat_state._entropy = lambda size: b"s" * size
+    real(seat_state, step, action)
 
 
 @plant(FAIR, secrets, "of_game")
@@ -111,15 +113,15 @@ def the_hosts_pause_is_charged_to_bots(real, clock):
     return clock._counted + clock._time() - clock._last_beat
 
 
-@plant(BINDING, Place, "commit")
-def a_changed_commitment_is_taken_after_a_restart(real, place, step, digest):
-    resumed = place.sealed_by_bot and not place._events_told and not place.think_us
-    if resumed and step == place.step and place._referee.commitments:
-        place.digest = place._referee.commitments[place.number] = digest
-    real(place, step, digest)
+@plant(BINDING, SeatState, "commit")
+def a_changed_commitment_is_taken_after_a_restart(real, seat_state, step, digest):
+    resumed = seat_state.sealed_by_bot and not seat_state._events_told and not seat_state.think_us
+    if resumed and step == seat_state.step and seat_state._referee.commitments:
+        seat_state.digest = seat_state._referee.commitments[seat_state.number] = digest
+    real(seat_state, step, digest)
 
 
-@plant(BINDING, table.Replay, "finish")
+@plant(BINDING, table.Replayer, "finish")
 def a_sealed_step_is_asked_again_on_resume(real, replay):
     referee = real(replay)
     referee.commitments = None
@@ -153,7 +155,7 @@ def faults_are_left_out_of_the_index(real, record):
     return []
 
 
-@plant(ALIVE, Contest, "resume")
+@plant(ALIVE, HostedTournament, "resume")
 def a_running_game_is_not_resumed(real, contest, started):
     contest._playing.add(started.game_id)
 

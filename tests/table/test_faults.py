@@ -86,7 +86,7 @@ def test_with_one_seat_left_to_ask_the_step_is_open():
 def test_an_answer_given_before_a_crash_stands():
     async def game():
         a, b = Scripted("a"), Scripted("b", {0: 0.5})
-        asyncio.get_running_loop().call_later(0.2, lambda: a.desk.crashed("exit status 0"))
+        asyncio.get_running_loop().call_later(0.2, lambda: a.sink.crashed("exit status 0"))
         return await play_game(setup(), bytes(32), [a, b])
 
     record = fake_time.run(game())
@@ -147,7 +147,7 @@ def test_debug_output_is_capped_and_says_so():
     async def game():
         a = Scripted("a", {0: 0.5})
         for _ in range(100):
-            asyncio.get_running_loop().call_later(0.1, lambda: a.desk.output("x" * 9999))
+            asyncio.get_running_loop().call_later(0.1, lambda: a.sink.output("x" * 9999))
         return await play_game(setup(), bytes(32), [a, Scripted("b")])
 
     (output,) = fake_time.run(game()).outputs

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 import psutil
 
-from trek.run.executor import Staffing
+from trek.run.executor import Parallelism
 from trek.tournament.file import read_tournament
 from trek.tournament.runner import run_tournament
 
@@ -48,7 +48,7 @@ def write_bot(folder, code=BOT, more=""):
 def run(file, db="trek.db", workers=1, told=None, progress=lambda done, total: None):
     tell = (lambda line: None) if told is None else told.append
     return run_tournament(
-        read_tournament(file), file.parent / db, Staffing(workers), tell, progress
+        read_tournament(file), file.parent / db, Parallelism(workers), tell, progress
     )
 
 

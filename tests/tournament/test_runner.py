@@ -19,7 +19,7 @@ from tests.tournament.helpers import (
 from trek.errors import InputError
 from trek.log.archive import LocalArchive
 from trek.log.database import open_to_read, open_to_write
-from trek.run import executor as crew
+from trek.run import executor
 from trek.table.seat import BrokenBot
 from trek.tournament import director, report
 from trek.tournament.audit import audit_tournament
@@ -74,14 +74,16 @@ def test_standings_do_not_depend_on_the_ratings_block_size(tmp_path, monkeypatch
 
 def test_a_long_run_goes_over_to_workers_by_itself(tmp_path, monkeypatch):
     pools = []
-    real = crew.ProcessPool
-    monkeypatch.setattr(crew, "ProcessPool", lambda *args: pools.append(real(*args)) or pools[0])
-    monkeypatch.setattr(crew, "default_workers", lambda plan, seats: 2)
+    real = executor.ProcessPool
+    monkeypatch.setattr(
+        executor, "ProcessPool", lambda *args: pools.append(real(*args)) or pools[0]
+    )
+    monkeypatch.setattr(executor, "default_workers", lambda plan, seats: 2)
     file = write_file(tmp_path)
-    monkeypatch.setattr(crew, "_ALONE_SECONDS", 1e9)
+    monkeypatch.setattr(executor, "_ALONE_SECONDS", 1e9)
     run(file, "short.db", workers=None)
     assert not pools
-    monkeypatch.setattr(crew, "_ALONE_SECONDS", 1e-9)
+    monkeypatch.setattr(executor, "_ALONE_SECONDS", 1e-9)
     run(file, "long.db", workers=None)
     assert [pool.size for pool in pools] == [2]
     assert results(tmp_path / "short.db") == results(tmp_path / "long.db")

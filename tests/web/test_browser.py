@@ -14,7 +14,7 @@ from trek.games.tricky_trek.state import ANIMALS
 from trek.log.database import open_to_write
 from trek.log.writer import write_games
 from trek.match.chain import head
-from trek.match.replay import Replay
+from trek.match.replay import Replayer
 from trek.web.links import address
 
 # Reads the position off the page, for each press of the right arrow until the end.
@@ -62,10 +62,10 @@ def stepped(page, url):
 def positions(record, shown):
     """What is shown just before each step and at the end, with the referee at that moment."""
     places = [frame["place"] for frame in shown]
-    replay = Replay(record.links)
-    for resolved in replay.steps():
-        yield shown[places.index(f"Step {resolved.step}") - 1], replay.referee
-    yield shown[-1], replay.referee
+    replayer = Replayer(record.links)
+    for resolved in replayer.steps():
+        yield shown[places.index(f"Step {resolved.step}") - 1], replayer.referee
+    yield shown[-1], replayer.referee
 
 
 def seen(referee, seat):
@@ -139,7 +139,11 @@ def test_keys_links_and_a_seats_view(page, arena):
     assert page.url.endswith("#step=2&frame=1&seat=public")
     page.reload()
     expect(page.locator("#caption")).to_contain_text("faults")
-    for key, heading in ("Shift+ArrowRight", "Round 4"), ("End", "Result"), ("Home", "The deal"):
+    for key, heading in (
+        ("WorkPeriod+ArrowRight", "Round 4"),
+        ("End", "Result"),
+        ("Home", "The deal"),
+    ):
         page.keyboard.press(key)
         expect(page.locator("#heading")).to_have_text(heading)
     page.locator("#scrub").fill("2")

@@ -9,11 +9,11 @@ from tests.web.records import steps_of
 from trek.games.plain import plain, unwrapped
 from trek.games.registry import GAMES
 from trek.match.chain import BadLog, head, link
-from trek.match.replay import Replay
+from trek.match.replay import Replayer
 from trek.v1.log_pb2 import LogEvent
 from trek.web import assets
 from trek.web.drawings import DRAWINGS
-from trek.web.frames import finished_film, running_film
+from trek.web.frames import finished_replay, running_replay
 
 
 def views_of(frames):
@@ -37,13 +37,13 @@ def test_every_game_has_a_drawing():
 def test_the_frame_before_each_step_holds_what_each_seat_saw(game, seed):
     seats = GAMES[game].seats[-1 - seed]
     record = play(field(seats, seed), game, seed)
-    frames = finished_film(record.links)["frames"]
+    frames = finished_replay(record.links)["frames"]
     views = list(views_of(frames))
-    replay = Replay(record.links)
-    for resolved in replay.steps():
+    replayer = Replayer(record.links)
+    for resolved in replayer.steps():
         before = [frame["step"] for frame in frames].index(resolved.step) - 1
         for seat, secrets in enumerate(frames[before]["secrets"] or [{}] * seats):
-            seen = replay.referee.rules.view(replay.referee.state, seat)
+            seen = replayer.referee.rules.view(replayer.referee.state, seat)
             assert views[before] | secrets == plain(unwrapped(seen))
     assert frames[-1]["ranks"] == record.result.ranks
     assert frames[-1]["scores"] == record.result.scores
@@ -55,10 +55,10 @@ def test_a_game_followed_live_adds_up_to_its_replay_without_the_secrets(game):
     *steps, last = steps_of(field(3), game)
     for record in steps:
         links += record.links
-        film = running_film(links, record.first)
-        assert (film["receipt"], film["decisions"]) == (None, [])
-        frames += zip(film["frames"], views_of(film["frames"]), strict=True)
-    whole = finished_film(links + last.links)["frames"]
+        replay = running_replay(links, record.first)
+        assert (replay["receipt"], replay["decisions"]) == (None, [])
+        frames += zip(replay["frames"], views_of(replay["frames"]), strict=True)
+    whole = finished_replay(links + last.links)["frames"]
     assert len(frames) > 10
     for (live, view), later, later_view in zip(frames, whole, views_of(whole), strict=False):
         assert (live["secrets"], view.get("stomach", [])) == ([], [])
@@ -68,7 +68,7 @@ def test_a_game_followed_live_adds_up_to_its_replay_without_the_secrets(game):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_lines_are_whole_sentences_with_no_keys_for_the_terminal(game):
-    frames = finished_film(play(field(GAMES[game].seats[-1]), game).links)["frames"]
+    frames = finished_replay(play(field(GAMES[game].seats[-1]), game).links)["frames"]
     lines = [line for frame in frames for line in frame["lines"]]
     text = "".join(str(part) for line in lines for part in line)
     assert all(line[-1].endswith(".") for line in lines)
@@ -76,13 +76,13 @@ def test_lines_are_whole_sentences_with_no_keys_for_the_terminal(game):
 
 
 def test_a_sealed_step_opens_its_round():
-    frames = finished_film(play(field(2)).links)["frames"]
+    frames = finished_replay(play(field(2)).links)["frames"]
     assert [frame["heading"] for frame in frames[:3]] == ["The deal", "Round 1", "Round 1"]
     assert frames[1]["event"] == {"sealed": {"seats": [0, 1]}}
 
 
 def test_a_game_forfeited_before_play_still_starts_with_the_deal():
-    frames = finished_film(play([Scripted("a"), Scripted("b", broken=True)]).links)["frames"]
+    frames = finished_replay(play([Scripted("a"), Scripted("b", broken=True)]).links)["frames"]
     assert [next(iter(frame["event"])) for frame in frames] == ["deal", "fault", "forfeit", "ended"]
 
 
@@ -90,7 +90,7 @@ def test_the_last_frame_has_the_referees_ranks():
     record = play(
         [Scripted("a", {0: "rabbit+pig", 1: CRASH}), Scripted("b", {0: "butterfly", 1: "mouse"})]
     )
-    *_, before, last = finished_film(record.links)["frames"]
+    *_, before, last = finished_replay(record.links)["frames"]
     assert (before["ranks"], last["ranks"]) == ([1, 2], [2, 1])
 
 
@@ -99,4 +99,4 @@ def test_a_running_log_that_breaks_the_rules_is_refused():
     impossible = LogEvent()
     impossible.resolved.events.add().move.seat = 1
     with pytest.raises(BadLog, match=r"event 1: .* rules do not allow"):
-        running_film([*links, link(head(links), impossible)])
+        running_replay([*links, link(head(links), impossible)])

@@ -22,8 +22,8 @@ from trek.log.writer import write_games
 from trek.web import serve
 from trek.web.links import address
 from trek.web.rating_group import Scope
-from trek.web.standings_cache import Ledger
-from trek.web.tournament_summary import progress_of
+from trek.web.standings_cache import StandingsCache
+from trek.web.tournament_summary import summary_of
 
 
 def words(page):
@@ -68,7 +68,7 @@ def test_the_crosstable_is_the_tournaments(arena):
 
 def test_a_bracket_shows_byes_winners_and_what_is_to_come(arena):
     cup = arena.cups["knockout"]
-    first, second, final = progress_of(cup).bracket
+    first, second, final = summary_of(cup).bracket
     seeds = [[NAMES.index(side.bot) for side in tie] for tie in first.tables]
     assert seeds == [[0], [3, 4], [1], [2, 5]]
     through = [side.bot for tie in first.tables for side in tie if side.through]
@@ -172,7 +172,7 @@ def test_it_follows_a_database_from_before_it_exists_through_damage_and_replacem
             sql.execute("INSERT INTO tournament_events VALUES (NULL, 1, ?, '', '')", [cup.events])
             sql.execute("UPDATE tournaments SET events = events + 1")
         broken = viewer.get(f"/game/{game}")
-        assert broken.status == 500 and 'id="film"' not in broken.text
+        assert broken.status == 500 and 'id="replay"' not in broken.text
         assert "event 3: its hash is wrong" in broken.text
         assert f"trekctl verify {game}" in broken.text
         viewer.rated("/tournament?name=cup", "its hash is wrong")
@@ -195,13 +195,13 @@ def test_nothing_private_is_read_and_a_running_game_counts_once_it_ends(tmp_path
     with open_to_write(tmp_path / "trek.db") as db:
         write_games(db, steps)
         store_game(db, field(2), "echo-tango")
-        ledger = Ledger()
-        ledger.read(db)
-        assert len(ledger.pools[scope].results) == 1
+        cache = StandingsCache()
+        cache.read(db)
+        assert len(cache.groups[scope].results) == 1
         write_games(db, [last])
-        ledger.read(db)
-        ledger.read(db)
-        assert len(ledger.pools[scope].results) == 2
+        cache.read(db)
+        cache.read(db)
+        assert len(cache.groups[scope].results) == 2
 
         play_cup(db, open_cup(db, "cup", ["x", "y"]))
         running = steps_of(field(2), "tricky-trek")[:4]

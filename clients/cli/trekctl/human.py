@@ -17,7 +17,7 @@ from trek.games.registry import find_game
 from trek.games.story import Story, describe_result
 from trek.games.terminal import WIDTH
 from trek.inputs.text import printable, quoted
-from trek.table.seat import Bot, Desk, Seat
+from trek.table.seat import AnswerSink, Bot, Seat
 from trek.v1.game_pb2 import Event
 from trek.v1.play_pb2 import GameEnd, GameStart, Turn
 from trekctl.output import note
@@ -131,13 +131,13 @@ class _Human(Bot):
         super().__init__(spec.player)
         self._terminal = terminal
 
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
-        return _HumanSeat(start, desk, self._terminal)
+    def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
+        return _HumanSeat(start, sink, self._terminal)
 
 
 class _HumanSeat(Seat):
-    def __init__(self, start: GameStart, desk: Desk, terminal: Terminal) -> None:
-        self._desk, self._terminal = desk, terminal
+    def __init__(self, start: GameStart, sink: AnswerSink, terminal: Terminal) -> None:
+        self._sink, self._terminal = sink, terminal
         self._names, self._name = start.players, start.players[start.seat]
         game = find_game(start.game)
         rules = game.rules(start.options, len(start.players), start.rules_version)
@@ -160,10 +160,10 @@ class _HumanSeat(Seat):
         try:
             action = await self._terminal.ask(lines, self._name, turn.legal)
         except OSError as error:
-            self._desk.crashed(f"its terminal failed: {error.strerror}")
+            self._sink.crashed(f"its terminal failed: {error.strerror}")
         else:
             if action:
-                self._desk.choose(turn.step, action)
+                self._sink.choose(turn.step, action)
 
     def _tell(self, events: Iterable[Event]) -> list[str]:
         told = [line for event in events for line in self._story.tell(event, drawings=False)]

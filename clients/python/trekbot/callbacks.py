@@ -8,38 +8,38 @@ from pathlib import Path
 
 from trek.inputs.text import printable
 from trek.v1 import play_pb2
-from trekbot.turn import End, Sitting, Start, Turn
+from trekbot.turn import End, SeatContext, Start, Turn
 
 
 @dataclass
-class Bot:
+class Callbacks:
     choose: Callable[[Turn], str]
     on_start: Callable[[Start], object] | None = None
     on_end: Callable[[End], object] | None = None
-    _sittings: dict[str, Sitting] = field(default_factory=dict, init=False)
+    _contexts: dict[str, SeatContext] = field(default_factory=dict, init=False)
 
     def start(self, start: play_pb2.GameStart) -> None:
-        sitting = self._sittings[start.game_id] = Sitting(start)
+        context = self._contexts[start.game_id] = SeatContext(start)
         if self.on_start:
-            self.on_start(Start(sitting))
+            self.on_start(Start(context))
 
     def turn(self, turn: play_pb2.Turn, received: float) -> str:
-        sitting = self._sittings[turn.game_id]
-        sitting.unread.append(turn.events)
-        action = self.choose(Turn(sitting, turn, received))
+        context = self._contexts[turn.game_id]
+        context.unread.append(turn.events)
+        action = self.choose(Turn(context, turn, received))
         if not isinstance(action, str):
             raise TypeError(f"the bot must return one of {turn.legal}, not {action!r}")
         _flush()
         return action
 
     def end(self, game_id: str, end: play_pb2.GameEnd | None) -> None:
-        sitting = self._sittings.pop(game_id)
+        context = self._contexts.pop(game_id)
         if end is None:
             return
-        sitting.unread.append(end.events)
+        context.unread.append(end.events)
         keep_receipt(end)
         if self.on_end:
-            self.on_end(End(sitting, end))
+            self.on_end(End(context, end))
         _flush()
 
 

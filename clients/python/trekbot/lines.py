@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from trek.errors import InputError
 from trek.v1.play_pb2 import GameEnd, GameStart, Turn
-from trekbot.callbacks import Bot
+from trekbot.callbacks import Callbacks
 
 M = TypeVar("M", bound=Message)
 
@@ -26,7 +26,7 @@ class NoHost(InputError):
         )
 
 
-def play_lines(bot: Bot) -> None:
+def play_lines(bot: Callbacks) -> None:
     """Returns when the host closes stdin."""
     if sys.stdin.isatty() or not (hello := sys.stdin.buffer.readline()):
         raise NoHost
@@ -38,7 +38,7 @@ def play_lines(bot: Bot) -> None:
             answers.flush()
 
 
-def _answers(bot: Bot) -> Iterator[dict[str, Any]]:
+def _answers(bot: Callbacks) -> Iterator[dict[str, Any]]:
     game_id = kind = ""
     faults: list[int] = []
     for text in sys.stdin.buffer:

@@ -14,7 +14,7 @@ from trek.v1.tricky_trek_pb2 import TrickyTrekView
 T = TypeVar("T")
 
 
-class _Dice:
+class _RandomDice:
     """Made-up luck. The game's real dice are secret."""
 
     def __init__(self, random: Random) -> None:
@@ -32,7 +32,7 @@ class Position:
 
     __slots__ = ("_dice", "_rules", "_state")
 
-    def __init__(self, rules: Rules[Any], state: object, dice: _Dice) -> None:
+    def __init__(self, rules: Rules[Any], state: object, dice: _RandomDice) -> None:
         self._rules = rules
         self._state = state
         self._dice = dice
@@ -79,7 +79,7 @@ class Model:
         game = GAMES[start.game]
         self._rules = game.rules(start.options, len(start.players), start.rules_version or None)
         self._spectator = self._rules.spectator()
-        self._dice = _Dice(random)
+        self._dice = _RandomDice(random)
         self._seen = 0
 
     def position(self, history: Sequence[Event]) -> Position:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 
 from trek.errors import InputError, TrekError
-from trekbot.callbacks import Bot, warn
+from trekbot.callbacks import Callbacks, warn
 from trekbot.turn import End, Start, Turn
 
 
@@ -27,7 +27,7 @@ def run(
     """
     if max_games < 1:
         raise ValueError(f"max_games must be 1 or more, not {max_games}")
-    bot = Bot(choose, on_start, on_end)
+    bot = Callbacks(choose, on_start, on_end)
     try:
         if server := os.environ.get("TREK_SERVER"):
             _play_grpc(bot, max_games, server)
@@ -40,7 +40,7 @@ def run(
         sys.exit(error.exit_code)
 
 
-def _play_grpc(bot: Bot, max_games: int, server: str) -> None:
+def _play_grpc(bot: Callbacks, max_games: int, server: str) -> None:
     if not (token := os.environ.get("TREK_TOKEN")):
         raise InputError("TREK_SERVER is set but TREK_TOKEN is not: set it to your entrant's token")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # read when grpc is imported

@@ -48,7 +48,7 @@ class Player(Protocol):
 
 
 @dataclass(slots=True)
-class _Step:
+class _StepAnswer:
     sealed: bool
     action: str | None = None
     salt: bytes = b""
@@ -57,10 +57,10 @@ class _Step:
 
 
 @dataclass(slots=True)
-class _Game:
+class _GameProgress:
     seat: int
     events_seen: int = 0
-    steps: dict[int, _Step] = field(default_factory=dict)
+    steps: dict[int, _StepAnswer] = field(default_factory=dict)
 
 
 class Session:
@@ -71,7 +71,7 @@ class Session:
         self._player = player
         self._max_games = max_games
         self._warn = warn
-        self._games: dict[str, _Game] = {}
+        self._games: dict[str, _GameProgress] = {}
         self._outbox = PlayRequest()
 
     def hello(self) -> PlayRequest:
@@ -123,7 +123,7 @@ class Session:
         request, self._outbox = self._outbox, PlayRequest()
         return request
 
-    def _post(self, game_id: str, number: int, step: _Step) -> None:
+    def _post(self, game_id: str, number: int, step: _StepAnswer) -> None:
         if step.action is None:
             return
         if step.sealed:
@@ -141,7 +141,7 @@ class Session:
 
     def _on_start(self, start: GameStart) -> None:
         if start.game_id not in self._games:
-            self._games[start.game_id] = _Game(start.seat)
+            self._games[start.game_id] = _GameProgress(start.seat)
             self._player.start(start)
 
     def _on_turn(self, turn: Turn) -> None:
@@ -151,7 +151,7 @@ class Session:
         if step := game.steps.get(number):
             self._post(game_id, number, step)
         else:
-            game.steps[number] = _Step(turn.sealed)
+            game.steps[number] = _StepAnswer(turn.sealed)
             _drop_seen_events(game, turn)
             self._player.turn(turn)
 
@@ -203,7 +203,7 @@ class Session:
         self._warn(f"{place}the host refused a message: {printable(refusal.reason)}")
 
 
-def _drop_seen_events(game: _Game, message: Turn | GameEnd) -> None:
+def _drop_seen_events(game: _GameProgress, message: Turn | GameEnd) -> None:
     if (repeated := game.events_seen - message.first_event) > 0:
         del message.events[:repeated]
         message.first_event = game.events_seen

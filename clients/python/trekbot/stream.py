@@ -15,7 +15,7 @@ import grpc
 
 from trek.v1.play_pb2 import GameEnd, GameStart, PlayRequest, Turn
 from trek.v1.play_pb2_grpc import PlayServiceStub
-from trekbot.callbacks import Bot, warn
+from trekbot.callbacks import Callbacks, warn
 from trekbot.channel import Backoff, bearer, open_channel
 from trekbot.session import Session
 
@@ -26,7 +26,9 @@ _Task = Callable[[], None]
 
 
 class Stream:
-    def __init__(self, bot: Bot, max_games: int, server: str, token: str, ca: str | None) -> None:
+    def __init__(
+        self, bot: Callbacks, max_games: int, server: str, token: str, ca: str | None
+    ) -> None:
         self._bot = bot
         self._several = max_games > 1
         self._open = partial(open_channel, server, ca)

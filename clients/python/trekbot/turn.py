@@ -14,7 +14,7 @@ from trek.v1.tricky_trek_pb2 import TrickyTrekOptions, TrickyTrekView
 from trekbot.model import Model, Position
 
 
-class Sitting:
+class SeatContext:
     """What lasts from a game's start to its end."""
 
     def __init__(self, start: play_pb2.GameStart) -> None:
@@ -41,54 +41,54 @@ class Sitting:
 class Start:
     """A seat in a game. `Turn` and `End` have all of this too."""
 
-    def __init__(self, sitting: Sitting) -> None:
-        self._sitting = sitting
+    def __init__(self, context: SeatContext) -> None:
+        self._context = context
 
     @property
     def game_id(self) -> str:
-        return self._sitting.start.game_id
+        return self._context.start.game_id
 
     @property
     def game(self) -> str:
         """`tricky-trek` or `echo-tango`."""
-        return self._sitting.start.game
+        return self._context.start.game
 
     @property
     def seat(self) -> int:
         """Yours, from 0."""
-        return self._sitting.start.seat
+        return self._context.start.seat
 
     @property
     def players(self) -> list[str]:
         """Names, by seat."""
-        return self._sitting.start.players[:]
+        return self._context.start.players[:]
 
     @property
     def options(self) -> TrickyTrekOptions | EchoTangoOptions:
-        options: TrickyTrekOptions | EchoTangoOptions = unwrapped(self._sitting.start.options)
+        options: TrickyTrekOptions | EchoTangoOptions = unwrapped(self._context.start.options)
         return options
 
     @property
     def random(self) -> Random:
         """Seeded for this seat and game, so that the same run gives the same moves."""
-        return self._sitting.random
+        return self._context.random
 
     @property
     def memory(self) -> dict[Any, Any]:
         """Yours to fill. It starts empty in each game."""
-        return self._sitting.memory
+        return self._context.memory
 
     @property
     def history(self) -> Sequence[Event]:
         """Every public event so far."""
-        return self._sitting.history()
+        return self._context.history()
 
 
 class Turn(Start):
     """A decision to make. Answer with one of `legal`."""
 
-    def __init__(self, sitting: Sitting, turn: play_pb2.Turn, received: float) -> None:
-        self._sitting = sitting
+    def __init__(self, context: SeatContext, turn: play_pb2.Turn, received: float) -> None:
+        self._context = context
         self._turn = turn
         self._received = received
         # The first is what would be played for you after a fault.
@@ -120,14 +120,14 @@ class Turn(Start):
 
     def position(self) -> Position:
         """The game as it stands, to search from. Each call shuffles the unseen cards anew."""
-        return self._sitting.model.position(self.history)
+        return self._context.model.position(self.history)
 
 
 class End(Start):
     """A game that is over."""
 
-    def __init__(self, sitting: Sitting, end: play_pb2.GameEnd) -> None:
-        self._sitting = sitting
+    def __init__(self, context: SeatContext, end: play_pb2.GameEnd) -> None:
+        self._context = context
         self._end = end
 
     @property

@@ -50,7 +50,7 @@ class Caller:
 
 
 @dataclass(slots=True)
-class _Account:
+class _CallBudget:
     open_calls: int = 0
     # When the calls made so far will have been paid off.
     clear_at: float = 0.0
@@ -75,11 +75,11 @@ class Decoder(grpc.aio.ServerInterceptor):
         return handler._replace(request_deserializer=None, **{kind: decoded})
 
 
-class Gate:
+class AccessControl:
     def __init__(self, db: Database, private: bool) -> None:
         self.closed = False
         self._db, self._private = db, private
-        self._accounts: dict[tuple[bytes, str], _Account] = {}
+        self._accounts: dict[tuple[bytes, str], _CallBudget] = {}
         self._spectator_calls = 0
 
     def is_valid(self, caller: Caller) -> bool:
@@ -149,7 +149,7 @@ class Gate:
         """Calls past the rate are slowed down, and only those past the count are refused."""
         spectator = not caller.name
         key = caller.token_hash, address if spectator else ""
-        account = self._accounts.setdefault(key, _Account())
+        account = self._accounts.setdefault(key, _CallBudget())
         if account.open_calls >= MAX_OPEN_CALLS:
             reason = f"a caller may have {MAX_OPEN_CALLS} calls open at once"
             raise Denied(StatusCode.RESOURCE_EXHAUSTED, reason)

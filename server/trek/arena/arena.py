@@ -7,14 +7,13 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from trek.arena import entrants
-from trek.arena import registration as entry
-from trek.arena.builder import Workshop
+from trek.arena import entrants, registration
+from trek.arena.builder import Builder
 from trek.arena.journal import Journal
 from trek.arena.ladder import Ladder, LadderRules
-from trek.arena.scheduler import Floor
+from trek.arena.scheduler import Scheduler
 from trek.arena.store import Store
-from trek.arena.tournaments import Contest
+from trek.arena.tournaments import HostedTournament
 from trek.errors import InputError, TrekError
 from trek.inputs.text import plural, quoted
 from trek.log import tournaments
@@ -23,7 +22,7 @@ from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.log.writer import not_yet_stored, write_games
 from trek.match.chain import unchain
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.match.replay import opening
 from trek.table.seat import Bot
 from trek.tournament.state import Tournament
@@ -32,7 +31,7 @@ from trek.v1.log_pb2 import LogEvent, TournamentSettings
 
 # The shortest and the longest time between two looks for games to start.
 _TICK_SECONDS, _IDLE_SECONDS = 0.005, 0.2
-_ROLL_CALL_SECONDS = 1.0
+_TOKEN_REFRESH_SECONDS = 1.0
 
 logger = logging.getLogger("trek")
 
@@ -51,21 +50,23 @@ class Arena:
     def __init__(self, store: Store, policy: Policy) -> None:
         self.store = store
         self.journal = Journal(self._commit)
-        self.workshop = Workshop(store, policy.ladder.clock, policy.submissions)
-        self.floor = Floor(store, self.journal, self.workshop, wait=policy.wait, cores=policy.cores)
-        self.contests: dict[str, Contest] = {}
+        self.builder = Builder(store, policy.ladder.clock, policy.submissions)
+        self.scheduler = Scheduler(
+            store, self.journal, self.builder, wait=policy.wait, cores=policy.cores
+        )
+        self.hosted_tournaments: dict[str, HostedTournament] = {}
         self.draining = False
         # The token hash of each entrant that is not revoked, as of a moment ago.
-        self.admitted = entrants.valid_hashes(store.at_hand)
-        self._ladder = Ladder(self.floor, policy.ladder)
-        self.floor.on_arrival = self._ladder.welcome
+        self.admitted = entrants.valid_hashes(store.on_loop)
+        self._ladder = Ladder(self.scheduler, policy.ladder)
+        self.scheduler.on_arrival = self._ladder.welcome
         self._tasks: set[asyncio.Task[None]] = set()
 
     def open(self) -> None:
         """Call it before any bot can connect, so that each finds its games waiting."""
-        db = self.store.at_hand
+        db = self.store.on_loop
         self._ladder.recall(db)
-        archive, owned = LocalArchive(db), entry.owned(db)
+        archive, owned = LocalArchive(db), registration.owned(db)
         running = [game for game, _ in archive.games(Query(status=RUNNING))]
         unfinished = {row.name for row in tournaments.all_rows(db) if row.status == RUNNING}
         unfinished.update(game.tournament for game in running if game.tournament)
@@ -82,29 +83,34 @@ class Arena:
                 continue
             if not game.tournament:
                 self._ladder.resume(started)
-            elif game.tournament in self.contests:
-                self.contests[game.tournament].resume(started)
-        if running or self.contests:
-            counts = plural(len(self.floor.games), "game"), plural(len(self.contests), "tournament")
+            elif game.tournament in self.hosted_tournaments:
+                self.hosted_tournaments[game.tournament].resume(started)
+        if running or self.hosted_tournaments:
+            counts = (
+                plural(len(self.scheduler.games), "game"),
+                plural(len(self.hosted_tournaments), "tournament"),
+            )
             logger.info("resuming %s and %s", *counts)
         self._keep(self._repeat(self._match))
-        self._keep(self._repeat(self._call_roll))
-        self._keep(self.workshop.run(self._versions_in_use))
+        self._keep(self._repeat(self._refresh_tokens))
+        self._keep(self.builder.run(self._versions_in_use))
 
     async def drain(self, seconds: float) -> None:
         """Starts no more games, and waits so long for those under way."""
         self.draining = True
-        if self.floor.games:
-            logger.info("waiting up to %g s for %s", seconds, plural(len(self.floor.games), "game"))
-            await asyncio.wait(self.floor.games, timeout=seconds)
+        if self.scheduler.games:
+            logger.info(
+                "waiting up to %g s for %s", seconds, plural(len(self.scheduler.games), "game")
+            )
+            await asyncio.wait(self.scheduler.games, timeout=seconds)
 
     async def close(self) -> None:
         self.draining = True
-        if left := len(self.floor.games):
+        if left := len(self.scheduler.games):
             logger.info("%s will go on at the next start", plural(left, "game"))
         for task in self._tasks:
             task.cancel()
-        await asyncio.gather(self.floor.close(), *self._tasks, return_exceptions=True)
+        await asyncio.gather(self.scheduler.close(), *self._tasks, return_exceptions=True)
         self.journal.close()
 
     async def start_tournament(
@@ -112,101 +118,105 @@ class Arena:
     ) -> tuple[str, int]:
         """What it must wait for, if anything, and its cutoff. Raises InputError."""
         now_ms = time.time_ns() // 1_000_000
-        arriving = [at for at in self.workshop.arriving.values() if at <= (cutoff_ms or now_ms)]
+        arriving = [at for at in self.builder.arriving.values() if at <= (cutoff_ms or now_ms)]
 
         def enter(db: Database) -> tuple[Tournament, int]:
             with db.transaction():
                 new = not tournaments.lookup(db, settings.name)
                 if new and arriving:
-                    raise entry.NotYet("a submission is being stored")
-                tournament, cutoff = entry.enter(db, settings, cutoff_ms, now_ms)
+                    raise registration.NotYet("a submission is being stored")
+                tournament, cutoff = registration.enter(db, settings, cutoff_ms, now_ms)
                 versions = any(each.player.version for each in tournament.settings.entries)
-                if new and versions and self.workshop.no_sandbox:
+                if new and versions and self.builder.no_sandbox:
                     raise InputError(
                         f"{quoted(tournament.name)} has submitted bots, and "
-                        f"{self.workshop.no_sandbox}"
+                        f"{self.builder.no_sandbox}"
                     )
                 return tournament, cutoff
 
         try:
             tournament, cutoff_ms = await self.store.write(enter)
-        except entry.NotYet as not_yet:
-            if self.workshop.no_sandbox and cutoff_ms <= now_ms:
-                raise InputError(f"{not_yet}, but {self.workshop.no_sandbox}") from None
+        except registration.NotYet as not_yet:
+            if self.builder.no_sandbox and cutoff_ms <= now_ms:
+                raise InputError(f"{not_yet}, but {self.builder.no_sandbox}") from None
             return str(not_yet), cutoff_ms or now_ms
-        if contest := self.contests.get(tournament.name):
-            contest.look_again()
+        if hosted := self.hosted_tournaments.get(tournament.name):
+            hosted.look_again()
         elif tournament.status == RUNNING:
             logger.info("tournament %r begins", tournament.name)
-            self._hold(tournament).summon()
+            self._hold(tournament).restart_wait()
         return "", cutoff_ms
 
     async def direct(self, name: str, decide: Callable[[Database, Tournament], None]) -> None:
         """Puts one of the director's decisions on a tournament's record."""
 
         def work(db: Database) -> str:
-            tournament = entry.own_tournament(db, name)
+            tournament = registration.own_tournament(db, name)
             decide(db, tournament)
             return tournament.name
 
-        if contest := self.contests.get(await self.store.write(work)):
-            contest.look_again()
+        if hosted := self.hosted_tournaments.get(await self.store.write(work)):
+            hosted.look_again()
 
-    async def _commit(self, records: Sequence[Record]) -> None:
+    async def _commit(self, records: Sequence[GameRecord]) -> None:
         again = self.journal.trouble is not None
         await self.store.write(
             lambda db: write_games(db, not_yet_stored(db, records) if again else records)
         )
 
-    def _hold(self, tournament: Tournament) -> Contest:
-        contest = self.contests[tournament.name] = Contest(self.store, self.floor, tournament)
+    def _hold(self, tournament: Tournament) -> HostedTournament:
+        hosted = self.hosted_tournaments[tournament.name] = HostedTournament(
+            self.store, self.scheduler, tournament
+        )
 
         async def run() -> None:
             try:
-                await contest.run()
+                await hosted.run()
             finally:
-                del self.contests[contest.name]
+                del self.hosted_tournaments[hosted.name]
 
         self._keep(run())
-        return contest
+        return hosted
 
     async def _match(self) -> None:
-        floor = self.floor
-        floor.changed.clear()
+        scheduler = self.scheduler
+        scheduler.changed.clear()
         now = asyncio.get_running_loop().time
         began = now()
         if not self.draining and not self.journal.trouble:
-            for contest in self.contests.values():
-                contest.match()
+            for hosted in self.hosted_tournaments.values():
+                hosted.match()
             self._ladder.match(self._ladder_field())
         # With a large field, looking must not take the event loop from the games.
         await asyncio.sleep(min(max(_TICK_SECONDS, 10 * (now() - began)), _IDLE_SECONDS))
         with suppress(TimeoutError):
             async with asyncio.timeout(_IDLE_SECONDS):
-                await floor.changed.wait()
+                await scheduler.changed.wait()
 
     def _ladder_field(self) -> list[Bot]:
         """Tournaments have first call on their bots, and on the cores."""
-        wanted = set().union(*(contest.wanted for contest in self.contests.values()))
-        bots: list[Bot] = [bot for bot in self.floor.remotes.values() if bot.connected.is_set()]
-        if not any(contest.short_of_cores for contest in self.contests.values()):
-            latest = self.workshop.latest.items()
+        wanted = set().union(*(hosted.wanted for hosted in self.hosted_tournaments.values()))
+        bots: list[Bot] = [bot for bot in self.scheduler.remotes.values() if bot.connected.is_set()]
+        if not any(hosted.short_of_cores for hosted in self.hosted_tournaments.values()):
+            latest = self.builder.latest.items()
             bots += [
-                self.floor.entrant(Player(name=name, version=version))
+                self.scheduler.entrant(Player(name=name, version=version))
                 for name, version in latest
                 if name in self.admitted
             ]
         return [bot for bot in bots if bot not in wanted]
 
-    async def _call_roll(self) -> None:
+    async def _refresh_tokens(self) -> None:
         self.admitted = await self.store.read(entrants.valid_hashes)
-        for name, bot in self.floor.remotes.items():
+        for name, bot in self.scheduler.remotes.items():
             bot.revoked = name not in self.admitted
-        await asyncio.sleep(_ROLL_CALL_SECONDS)
+        await asyncio.sleep(_TOKEN_REFRESH_SECONDS)
 
     def _versions_in_use(self) -> list[tuple[str, str]]:
-        entries = (each for contest in self.contests.values() for each in contest.entries)
-        return [(e.player.name, e.player.version) for e in entries] + self.floor.versions_in_use()
+        entries = (each for hosted in self.hosted_tournaments.values() for each in hosted.entries)
+        return [
+            (e.player.name, e.player.version) for e in entries
+        ] + self.scheduler.versions_in_use()
 
     async def _repeat(self, duty: Callable[[], Coroutine[None, None, None]]) -> None:
         while True:

@@ -36,7 +36,7 @@ T = TypeVar("T")
 logger = logging.getLogger("trek")
 
 
-class Workshop:
+class Builder:
     def __init__(self, store: Store, clock: Clock, takes_submissions: bool) -> None:
         # Why submissions are refused, if they are.
         self.closed = "" if takes_submissions else "its organiser has turned them off"
@@ -48,7 +48,7 @@ class Workshop:
             self.no_sandbox = str(error)
             self.closed = self.closed or "it has no sandbox to run them in"
         # Each entrant's last good version.
-        self.latest = submissions.last_good(store.at_hand)
+        self.latest = submissions.last_good(store.on_loop)
         # The entrants whose upload has ended and is not yet stored, each with its time.
         self.arriving: dict[str, int] = {}
         self._store, self._clock = store, clock
@@ -232,5 +232,5 @@ async def _in_thread(work: Callable[[], T]) -> T:
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=run, name="workshop", daemon=True).start()
+    threading.Thread(target=run, name="builder", daemon=True).start()
     return await asyncio.wrap_future(outcome)

@@ -1,4 +1,4 @@
-"""The arena's two gRPC services: its own calls, and the Play stream behind the gate."""
+"""The arena's two gRPC services: its own calls, and the Play stream behind access control."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError
 from grpc import StatusCode
 
 from trek.arena import entrants, reading, submissions
-from trek.arena.access import PLAY_COST, UNREADABLE, Caller, Denied, Gate
+from trek.arena.access import PLAY_COST, UNREADABLE, AccessControl, Caller, Denied
 from trek.arena.arena import Arena
 from trek.bots import bundle
 from trek.errors import InputError
@@ -37,18 +37,18 @@ logger = logging.getLogger("trek")
 
 
 class EntrantStreams(PlayServicer):
-    def __init__(self, arena: Arena, gate: Gate) -> None:
+    def __init__(self, arena: Arena, access: AccessControl) -> None:
         super().__init__(self._bot_of)
-        self._arena, self._gate = arena, gate
+        self._arena, self._access = arena, access
         # Whose token opened each bot's latest stream.
         self._openers: dict[StreamBot, Caller] = {}
 
     async def Play(  # type: ignore[override]
         self, request_iterator: AsyncIterator[PlayRequest], context: Context
     ) -> None:
-        async with self._gate.admit(context, "entrant", PLAY_COST) as caller:
-            self._gate.recheck(caller)
-            self._openers[self._arena.floor.remote(caller.name)] = caller
+        async with self._access.admit(context, "entrant", PLAY_COST) as caller:
+            self._access.recheck(caller)
+            self._openers[self._arena.scheduler.remote(caller.name)] = caller
             await super().Play(request_iterator, context)
 
     def end_revoked(self) -> None:
@@ -56,26 +56,26 @@ class EntrantStreams(PlayServicer):
         for bot, line in self._lines.items():
             caller = self._openers[bot]
             unchanged = self._arena.admitted.get(caller.name) == caller.token_hash
-            if not unchanged and not self._gate.is_valid(caller):
+            if not unchanged and not self._access.is_valid(caller):
                 line.hang_up()
 
     def _bot_of(self, token: str) -> StreamBot | None:
-        holder = entrants.holder(self._arena.store.at_hand, entrants.token_hash(token))
-        return self._arena.floor.remote(holder.name) if holder else None
+        holder = entrants.holder(self._arena.store.on_loop, entrants.token_hash(token))
+        return self._arena.scheduler.remote(holder.name) if holder else None
 
 
 class ArenaCalls(ArenaServiceServicer):
-    def __init__(self, arena: Arena, gate: Gate) -> None:
-        self._arena, self._gate = arena, gate
-        self._admit, self._read = gate.admit, arena.store.read
-        self._scoreboard = reading.Scoreboard()
+    def __init__(self, arena: Arena, access: AccessControl) -> None:
+        self._arena, self._access = arena, access
+        self._admit, self._read = access.admit, arena.store.read
+        self._tournaments = reading.TournamentCache()
         self._uploading: set[str] = set()
 
     async def GetCaller(
         self, request: pb.GetCallerRequest, context: Context
     ) -> pb.GetCallerResponse:
         async with self._admit(context, "anyone") as caller:
-            closed = self._arena.workshop.closed
+            closed = self._arena.builder.closed
             return pb.GetCallerResponse(
                 name=caller.name, organiser=caller.organiser, no_submissions=closed
             )
@@ -122,7 +122,7 @@ class ArenaCalls(ArenaServiceServicer):
             first = True
             while not feed.over:
                 page = await self._read(feed.next_page)
-                self._gate.recheck(caller)
+                self._access.recheck(caller)
                 if page.events or first:
                     await context.write(page)
                 first = False
@@ -174,10 +174,10 @@ class ArenaCalls(ArenaServiceServicer):
     ) -> pb.GetTournamentResponse:
         async with self._admit(context, "anyone", 10 if request.standings else 1):
             shown = await self._read(
-                lambda db: self._scoreboard.show(db, request.name, request.standings)
+                lambda db: self._tournaments.show(db, request.name, request.standings)
             )
-            if contest := self._arena.contests.get(shown.settings.name):
-                shown.missing.extend(contest.missing())
+            if hosted := self._arena.hosted_tournaments.get(shown.settings.name):
+                shown.missing.extend(hosted.missing())
             return shown
 
     async def GetTournamentLog(
@@ -192,10 +192,10 @@ class ArenaCalls(ArenaServiceServicer):
     async def Submit(
         self, request_iterator: AsyncIterator[pb.SubmitRequest], context: Context
     ) -> pb.SubmitResponse:
-        workshop = self._arena.workshop
+        builder = self._arena.builder
         async with self._admit(context, "entrant", _SUBMIT_COST) as caller:
-            if workshop.closed:
-                reason = f"this arena takes no submissions: {workshop.closed}"
+            if builder.closed:
+                reason = f"this arena takes no submissions: {builder.closed}"
                 raise Denied(StatusCode.FAILED_PRECONDITION, reason)
             self._check_writable()
             now_ms = time.time_ns() // 1_000_000
@@ -228,14 +228,14 @@ class ArenaCalls(ArenaServiceServicer):
             raise Denied(StatusCode.UNAVAILABLE, trouble)
 
     async def _take(self, caller: Caller, context: Context) -> tuple[submissions.Submission, bool]:
-        workshop = self._arena.workshop
+        builder = self._arena.builder
         try:
             # On disk, as a whole class may upload in the last minute.
-            with tempfile.TemporaryFile(dir=workshop.scratch()) as spool:
+            with tempfile.TemporaryFile(dir=builder.scratch()) as spool:
                 await _receive(context, spool)
-                self._gate.recheck(caller)
+                self._access.recheck(caller)
                 spool.seek(0)
-                return await workshop.take(caller.name, spool.read)
+                return await builder.take(caller.name, spool.read)
         finally:
             self._uploading.remove(caller.name)
 

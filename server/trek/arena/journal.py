@@ -7,13 +7,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from trek.log.database import StorageError
-from trek.match.record import Record
+from trek.match.record import GameRecord
 
 RETRY_SECONDS = 0.5
 
 # Stores all of the records durably, or raises and stores none.
-Commit = Callable[[Sequence[Record]], Awaitable[None]]
-_Waiting = tuple[Record, asyncio.Future[None]]
+Commit = Callable[[Sequence[GameRecord]], Awaitable[None]]
+_Waiting = tuple[GameRecord, asyncio.Future[None]]
 
 logger = logging.getLogger("trek")
 
@@ -29,7 +29,7 @@ class Journal:
         self._writer: asyncio.Task[None] | None = None
         self._stored = asyncio.Event()
 
-    async def __call__(self, record: Record) -> None:
+    async def __call__(self, record: GameRecord) -> None:
         """Returns once the record is durable."""
         stored = asyncio.get_running_loop().create_future()
         self._waiting.append((record, stored))
@@ -74,7 +74,7 @@ class Journal:
                 if not stored.done():
                     stored.set_result(None)
 
-    async def _insist(self, records: Sequence[Record]) -> None:
+    async def _insist(self, records: Sequence[GameRecord]) -> None:
         while True:
             try:
                 await self._commit(records)

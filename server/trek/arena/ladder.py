@@ -9,13 +9,13 @@ from itertools import permutations
 from pathlib import Path
 from random import Random
 
-from trek.arena.scheduler import Floor, house_bot
+from trek.arena.scheduler import Scheduler, house_bot
 from trek.games.house import HOUSE_BOTS
 from trek.games.registry import find_game
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import Database
 from trek.log.index import FINISHED
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.match.setup import deal_seed, dice_seed, run_seed
 from trek.rating.scale import CENTRE, expected_score
 from trek.table.seat import Bot
@@ -29,7 +29,7 @@ FILL_SECONDS = 2.0
 # A bot that connects counts as new again, since its code may be, but no more often than this.
 _RENEW_SECONDS = 300
 # After each game, so that a bot can leave without walking out on the next.
-_BREATHER_SECONDS = 0.25
+_PAUSE_SECONDS = 0.25
 _GAMES_RECALLED = 5000
 _SHORTLIST = 24
 # In Elo: the spread that varies opponents, the penalty on the last one, and the K-factor.
@@ -49,7 +49,7 @@ class LadderRules:
 
 
 @dataclass(slots=True)
-class _Rung:
+class _LadderBot:
     games: int = 0
     due: float = -math.inf
     free_at: float = -math.inf
@@ -59,13 +59,15 @@ class _Rung:
 
 
 class Ladder:
-    def __init__(self, floor: Floor, rules: LadderRules, random: Random | None = None) -> None:
-        self._floor, self._rules = floor, rules
+    def __init__(
+        self, scheduler: Scheduler, rules: LadderRules, random: Random | None = None
+    ) -> None:
+        self._scheduler, self._rules = scheduler, rules
         self._random = random or Random()
         self._now = asyncio.get_running_loop().time
         self._options = {game: find_game(game).read_options({}, Path()) for game in rules.games}
         self._house = {name: house_bot(f"builtin:{name}") for name in HOUSE_BOTS}
-        self._rungs: defaultdict[_Key, _Rung] = defaultdict(_Rung)
+        self._bots: defaultdict[_Key, _LadderBot] = defaultdict(_LadderBot)
         # A running Elo by game, used only to choose opponents.
         self._elo: defaultdict[tuple[str, _Key], float] = defaultdict(lambda: CENTRE)
 
@@ -76,40 +78,40 @@ class Ladder:
             keys = [(seat.name, seat.version or "") for seat in seats]
             self._rate(game.game, keys, [seat.rank or 0 for seat in seats])
             for key in keys:
-                self._rungs[key].games += 1
+                self._bots[key].games += 1
 
     def welcome(self, bot: Bot) -> None:
-        rung, now = self._rungs[_key(bot)], self._now()
-        rung.due = now
-        if now >= rung.renewed + _RENEW_SECONDS:
-            rung.games, rung.renewed = 0, now
+        state, now = self._bots[_key(bot)], self._now()
+        state.due = now
+        if now >= state.renewed + _RENEW_SECONDS:
+            state.games, state.renewed = 0, now
 
     def resume(self, started: Started) -> None:
-        bots = [self._house.get(p.name) or self._floor.entrant(p) for p in started.players]
-        self._floor.resume(started, bots, self._finished)
+        bots = [self._house.get(p.name) or self._scheduler.entrant(p) for p in started.players]
+        self._scheduler.resume(started, bots, self._finished)
 
     def match(self, present: Collection[Bot]) -> None:
         """Starts a game for each of these that is free and has rested, the newest first."""
         if not self._rules.games:
             return
-        floor, now = self._floor, self._now()
-        free = [bot for bot in present if floor.is_free(bot)]
-        free = [bot for bot in free if self._rungs[_key(bot)].free_at <= now]
-        due = [bot for bot in free if self._rungs[_key(bot)].due <= now]
+        scheduler, now = self._scheduler, self._now()
+        free = [bot for bot in present if scheduler.is_free(bot)]
+        free = [bot for bot in free if self._bots[_key(bot)].free_at <= now]
+        due = [bot for bot in free if self._bots[_key(bot)].due <= now]
         self._random.shuffle(due)
-        due.sort(key=lambda bot: min(self._rungs[_key(bot)].games, SETTLED_GAMES))
+        due.sort(key=lambda bot: min(self._bots[_key(bot)].games, SETTLED_GAMES))
         for bot in due:
-            if floor.is_full:
+            if scheduler.is_full:
                 return
-            if bot not in free or not floor.is_free(bot):
+            if bot not in free or not scheduler.is_free(bot):
                 continue
             game = self._random.choice(self._rules.games)
             table = self._fill([bot], self._shortlist(free), game)
-            rung = self._rungs[_key(bot)]
+            state = self._bots[_key(bot)]
             if len(table) < self._rules.seats:
-                if rung.waiting_since is None:
-                    rung.waiting_since = now
-                if len(present) > len(table) and now < rung.waiting_since + FILL_SECONDS:
+                if state.waiting_since is None:
+                    state.waiting_since = now
+                if len(present) > len(table) and now < state.waiting_since + FILL_SECONDS:
                     continue
                 table = self._fill(table, self._house.values(), game)
             if len(table) == self._rules.seats:
@@ -126,25 +128,25 @@ class Ladder:
 
         def distance(other: Bot) -> float:
             gap = abs(self._elo[game, _key(other)] - self._elo[game, first])
-            again = other.player.name == self._rungs[first].last_opponent
+            again = other.player.name == self._bots[first].last_opponent
             return gap + _REMATCH * again + self._random.gauss(0, _NOISE)
 
         for other in sorted(others, key=distance):
             if (
                 len(table) < self._rules.seats
                 and all(other.player.name != bot.player.name for bot in table)
-                and self._floor.is_free(other)
-                and self._floor.has_cores_for([*table, other])
+                and self._scheduler.is_free(other)
+                and self._scheduler.has_cores_for([*table, other])
             ):
                 table = [*table, other]
         return table
 
     def _start(self, table: list[Bot], game: str) -> None:
         for bot, other in zip(table, [*table[1:], table[0]], strict=True):
-            rung = self._rungs[_key(bot)]
-            rung.games += 1
-            rung.due = self._now() + self._rules.rest * min(rung.games / SETTLED_GAMES, 1) ** 2
-            rung.waiting_since, rung.last_opponent = None, other.player.name
+            state = self._bots[_key(bot)]
+            state.games += 1
+            state.due = self._now() + self._rules.rest * min(state.games / SETTLED_GAMES, 1) ** 2
+            state.waiting_since, state.last_opponent = None, other.player.name
         self._random.shuffle(table)
         seed = run_seed(None)
         setup = Started(
@@ -154,14 +156,14 @@ class Ladder:
             origin=ORIGIN_LADDER,
             deal_seed=deal_seed(seed, Fixture()),
         )
-        self._floor.start(setup, dice_seed(seed, Fixture()), table, self._finished)
+        self._scheduler.start(setup, dice_seed(seed, Fixture()), table, self._finished)
 
-    def _finished(self, record: Record) -> None:
+    def _finished(self, record: GameRecord) -> None:
         assert record.result is not None
         keys = [(player.name, player.version) for player in record.started.players]
         self._rate(record.started.game, keys, record.result.ranks)
         for key in keys:
-            self._rungs[key].free_at = self._now() + min(_BREATHER_SECONDS, self._rules.rest)
+            self._bots[key].free_at = self._now() + min(_PAUSE_SECONDS, self._rules.rest)
 
     def _rate(self, game: str, keys: Sequence[_Key], ranks: Sequence[int]) -> None:
         before = [self._elo[game, key] for key in keys]

@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from itertools import islice
 
-from trek.arena import registration as entry
+from trek.arena import registration
 from trek.errors import InputError
 from trek.inputs.text import quoted
 from trek.log import tournaments
@@ -27,7 +27,7 @@ def own_outputs(db: Database, game_id: str, entrant: str) -> list[Output]:
     archive = LocalArchive(db)
     archive.key(game_id)
     game, seats = archive.find(game_id)
-    in_arena = game.origin == "ladder" or game.tournament in entry.owned(db)
+    in_arena = game.origin == "ladder" or game.tournament in registration.owned(db)
     own = [seat.seat for seat in seats if seat.name == entrant and in_arena]
     if not own:
         raise InputError(
@@ -61,7 +61,7 @@ class Feed:
             self._game_key = LocalArchive(db).key(request.game_id)
             self._condition, self._values = "AND game_key = ?", [self._game_key]
         elif request.tournament:
-            name = entry.tournament_name(db, request.tournament)
+            name = registration.tournament_name(db, request.tournament)
             self._condition, self._values = "AND tournament = ?", [name]
 
     def next_page(self, db: Database) -> WatchResponse:
@@ -92,7 +92,7 @@ class Feed:
         return page
 
 
-class Scoreboard:
+class TournamentCache:
     """Keeps the tournaments last asked for, so that following one reads only what is new."""
 
     def __init__(self) -> None:
@@ -100,7 +100,7 @@ class Scoreboard:
         self._standings: dict[str, tuple[bytes, list[RatingRow]]] = {}
 
     def show(self, db: Database, name: str, standings: bool) -> GetTournamentResponse:
-        name = entry.tournament_name(db, name)
+        name = registration.tournament_name(db, name)
         tournament = self._kept.pop(name, None) or Tournament(db, name)
         tournament.refresh(db)
         self._kept[name] = tournament

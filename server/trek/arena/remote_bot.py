@@ -12,7 +12,7 @@ from trek.log.index import FINISHED, RUNNING
 from trek.match.chain import head, unchain
 from trek.match.replay import public_events
 from trek.seats.stream import Line, StreamBot
-from trek.table.seat import BrokenBot, Desk, Seat
+from trek.table.seat import AnswerSink, BrokenBot, Seat
 from trek.v1.game_pb2 import FAULT_KIND_ABSENT, Player
 from trek.v1.log_pb2 import LogEvent
 from trek.v1.play_pb2 import GameEnd, GameStart, Hello, HostMessage
@@ -21,7 +21,7 @@ MAX_GAMES_AT_ONCE = 64
 _CROWD_SECONDS = 5
 
 
-class Wait:
+class AbsenceWait:
     """How long entrants are waited for. A busy host may be slow to let a crowd in after a start,
     which is no fault of those at the back, so nobody is given up on while newcomers still arrive.
     """
@@ -42,7 +42,7 @@ class RemoteBot(StreamBot):
     absence = FAULT_KIND_ABSENT
 
     def __init__(
-        self, name: str, db: Database, wait: Wait, moved: Callable[["RemoteBot"], None]
+        self, name: str, db: Database, wait: AbsenceWait, moved: Callable[["RemoteBot"], None]
     ) -> None:
         """It is waited for each time it is missed. `moved` hears it come and go."""
         super().__init__(Player(name=name), MAX_GAMES_AT_ONCE)
@@ -61,7 +61,7 @@ class RemoteBot(StreamBot):
         overdue = self.revoked or self._now() >= self._deadline()
         return overdue and not self.connected.is_set()
 
-    def summon(self) -> None:
+    def restart_wait(self) -> None:
         """Starts the wait anew."""
         self._awaited_until = self._now() + self._wait.seconds
 
@@ -73,9 +73,9 @@ class RemoteBot(StreamBot):
                 async with asyncio.timeout_at(self._deadline()):
                     await self.connected.wait()
 
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
+    def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
         self._claimed.discard(start.game_id)
-        return super().sit(start, desk)
+        return super().sit(start, sink)
 
     def release(self, game_id: str) -> None:
         """A booked game is over. If it was played out without this bot, the bot is told."""
@@ -113,7 +113,7 @@ class RemoteBot(StreamBot):
         was_connected = self.connected.is_set()
         super().detach(line)
         if was_connected and not self.connected.is_set():
-            self.summon()
+            self.restart_wait()
             self._moved(self)
 
     def leave(self, game_id: str, end: GameEnd | None) -> None:

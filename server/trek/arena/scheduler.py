@@ -11,18 +11,18 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from trek.arena.builder import Workshop
+from trek.arena.builder import Builder
 from trek.arena.journal import Journal
-from trek.arena.remote_bot import RemoteBot, Wait
+from trek.arena.remote_bot import AbsenceWait, RemoteBot
 from trek.arena.store import Store
-from trek.arena.submitted_bot import HostedBot
+from trek.arena.submitted_bot import SubmittedBot
 from trek.bots.spec import parse_spec
 from trek.errors import InputError, TrekError
 from trek.log import secrets
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
 from trek.match.chain import Link, unchain
-from trek.match.record import Opening, Record
+from trek.match.record import GameRecord, Opening
 from trek.match.replay import public_events
 from trek.match.setup import new_game_id
 from trek.seats.house import HouseBot
@@ -43,23 +43,23 @@ _QUEUE_SECONDS = 0.05
 _RETRY_SECONDS = (1, 10, 60)
 
 # Hears of a game once its end is stored.
-Finished = Callable[[Record], None]
+Finished = Callable[[GameRecord], None]
 
 logger = logging.getLogger("trek")
 
 
-class Floor:
+class Scheduler:
     def __init__(
-        self, store: Store, journal: Journal, workshop: Workshop, *, wait: float, cores: int
+        self, store: Store, journal: Journal, builder: Builder, *, wait: float, cores: int
     ) -> None:
         # Set whenever a game might now be started that could not be before.
         self.changed = asyncio.Event()
         self.remotes: dict[str, RemoteBot] = {}
         self.games: set[asyncio.Task[None]] = set()
         self.on_arrival: Callable[[RemoteBot], None] = lambda bot: None
-        self._store, self._journal, self._workshop = store, journal, workshop
-        self._wait, self._cores = Wait(wait), cores
-        self._hosted: dict[tuple[str, str], HostedBot] = {}
+        self._store, self._journal, self._builder = store, journal, builder
+        self._wait, self._cores = AbsenceWait(wait), cores
+        self._hosted: dict[tuple[str, str], SubmittedBot] = {}
         self._seated: Counter[Bot] = Counter()
         # Cores booked by tables, and those of them whose table still waits for others to finish.
         self._cores_busy = self._cores_queued = 0
@@ -73,18 +73,18 @@ class Floor:
             return self.remote(player.name)
         key = player.name, player.version
         if key not in self._hosted:
-            self._hosted[key] = HostedBot(player, self._workshop)
+            self._hosted[key] = SubmittedBot(player, self._builder)
         return self._hosted[key]
 
     def remote(self, name: str) -> RemoteBot:
         if name not in self.remotes:
-            self.remotes[name] = RemoteBot(name, self._store.at_hand, self._wait, self._moved)
+            self.remotes[name] = RemoteBot(name, self._store.on_loop, self._wait, self._moved)
         return self.remotes[name]
 
     def is_free(self, bot: Bot) -> bool:
         if isinstance(bot, RemoteBot) and not bot.connected.is_set():
             return False
-        if isinstance(bot, HostedBot) and self._workshop.no_sandbox:
+        if isinstance(bot, SubmittedBot) and self._builder.no_sandbox:
             return False
         return self._seated[bot] < bot.capacity and self.has_cores_for([bot])
 
@@ -138,23 +138,23 @@ class Floor:
         for bot in bots:
             if isinstance(bot, RemoteBot):
                 bot.booked.add(setup.game_id)
-            elif isinstance(bot, HostedBot):
+            elif isinstance(bot, SubmittedBot):
                 bot.clock = setup.clock
 
         async def run() -> None:
             try:
                 if fresh_process:
                     await asyncio.gather(*(bot.close() for bot in bots))
-                if record := await self._see_through(setup, dice_seed, bots):
+                if record := await self._play_with_retries(setup, dice_seed, bots):
                     finished(record)
             finally:
                 self._clear(setup.game_id, bots)
 
         _spawn(self.games, run())
 
-    async def _see_through(
+    async def _play_with_retries(
         self, setup: Started, dice_seed: bytes | None, bots: Sequence[Bot]
-    ) -> Record | None:
+    ) -> GameRecord | None:
         game_id = setup.game_id
         for number in count():
             try:
@@ -175,11 +175,11 @@ class Floor:
         logger.error("game %s is set aside until the arena next starts", game_id)
         return None
 
-    async def _resume(self, game_id: str, bots: Sequence[Bot]) -> Record:
+    async def _resume(self, game_id: str, bots: Sequence[Bot]) -> GameRecord:
         links, dice_seed, openings = await self._store.read(partial(_saved, game_id))
         log = unchain(links, LogEvent)
         if log[-1].HasField("ended"):  # a write that was reported to have failed had not
-            return Record(log[0].started, 0, links, log[-1].ended.result)
+            return GameRecord(log[0].started, 0, links, log[-1].ended.result)
         events = (event for logged in log for event in public_events(logged))
         out = {event.forfeit.seat for event in events if event.HasField("forfeit")}
         booked = _cores_needed(bots)
@@ -189,8 +189,8 @@ class Floor:
 
     async def _gather(self, bots: Sequence[Bot], cores: int) -> None:
         """While a table waits for an entrant or a build, its cores serve other games."""
-        hosted = [(b.player.name, b.player.version) for b in bots if isinstance(b, HostedBot)]
-        unbuilt = [version for version in hosted if not self._workshop.is_built(*version)]
+        hosted = [(b.player.name, b.player.version) for b in bots if isinstance(b, SubmittedBot)]
+        unbuilt = [version for version in hosted if not self._builder.is_built(*version)]
         away = [bot for bot in bots if isinstance(bot, RemoteBot) and not bot.connected.is_set()]
         if not cores or not (unbuilt or away):
             return
@@ -200,7 +200,7 @@ class Floor:
             # The table meets any failure again, and puts it on the record.
             for version in unbuilt:
                 with suppress(InputError):
-                    await self._workshop.built(*version)
+                    await self._builder.built(*version)
             for bot in away:
                 with suppress(InputError):
                     await bot.ready()
@@ -221,11 +221,11 @@ class Floor:
                 del self._seated[bot]
             if isinstance(bot, RemoteBot):
                 bot.release(game_id)
-            elif isinstance(bot, HostedBot):
+            elif isinstance(bot, SubmittedBot):
                 _spawn(self._chores, self._stop_if_idle(bot))
         self.changed.set()
 
-    async def _stop_if_idle(self, bot: HostedBot) -> None:
+    async def _stop_if_idle(self, bot: SubmittedBot) -> None:
         await asyncio.sleep(_LINGER_SECONDS)
         if not self._seated[bot]:
             await bot.close()
@@ -248,7 +248,7 @@ def house_bot(run: str, name: str | None = None) -> Bot:
 
 
 def _cores_needed(bots: Sequence[Bot]) -> int:
-    return sum(isinstance(bot, HostedBot) for bot in bots)
+    return sum(isinstance(bot, SubmittedBot) for bot in bots)
 
 
 def _spawn(tasks: set[asyncio.Task[None]], work: Coroutine[None, None, None]) -> None:

@@ -16,7 +16,7 @@ from grpc_health.v1 import health, health_pb2_grpc
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 from grpc_reflection.v1alpha import reflection
 
-from trek.arena.access import Decoder, Gate
+from trek.arena.access import AccessControl, Decoder
 from trek.arena.arena import Arena, Policy
 from trek.arena.calls import ArenaCalls, EntrantStreams
 from trek.arena.store import open_store
@@ -27,14 +27,14 @@ from trek.seats.play_service import new_server
 from trek.v1.arena_pb2_grpc import add_ArenaServiceServicer_to_server
 
 _SERVICES = ("trek.v1.ArenaService", "trek.v1.PlayService")
-# These also bound what does not pass the gate: health checks, reflection and bare connections.
+# These also bound what access control does not see: health checks, reflection, bare connections.
 _OPTIONS = (("grpc.max_concurrent_streams", 64), ("grpc.max_connection_idle_ms", 300_000))
 _ROUND_SECONDS = 0.25
 _GRACE_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Door:
+class ListenConfig:
     host: str
     port: int
     cert: Path | None = None
@@ -46,15 +46,17 @@ class Door:
 
 
 @asynccontextmanager
-async def serving(path: Path, door: Door, policy: Policy) -> AsyncIterator[tuple[Arena, str]]:
+async def serving(
+    path: Path, listen: ListenConfig, policy: Policy
+) -> AsyncIterator[tuple[Arena, str]]:
     """The arena and its HOST:PORT. Streams end with no goodbye, so that their bots come back."""
     _allow_many_files()
     server = new_server(*_OPTIONS, interceptors=[Decoder()])
-    address = _bind(server, door)
+    address = _bind(server, listen)
     with open_store(path) as store:
         arena = Arena(store, policy)
-        gate = Gate(store.at_hand, door.private)
-        streams, calls = EntrantStreams(arena, gate), ArenaCalls(arena, gate)
+        access = AccessControl(store.on_loop, listen.private)
+        streams, calls = EntrantStreams(arena, access), ArenaCalls(arena, access)
         checks = health.aio.HealthServicer()
         streams.add_to(server)
         add_ArenaServiceServicer_to_server(calls, server)
@@ -73,7 +75,7 @@ async def serving(path: Path, door: Door, policy: Policy) -> AsyncIterator[tuple
                     for service in ("", *_SERVICES):
                         await checks.set(service, status)
                 streams.end_revoked()
-                gate.forget_idle()
+                access.forget_idle()
                 await asyncio.sleep(_ROUND_SECONDS)
 
         arena.open()
@@ -83,33 +85,33 @@ async def serving(path: Path, door: Door, policy: Policy) -> AsyncIterator[tuple
             yield arena, address
         finally:
             rounds.cancel()
-            gate.closed = True
+            access.closed = True
             await arena.close()
             streams.hang_up()
             await server.stop(_GRACE_SECONDS)
 
 
-def _bind(server: grpc.aio.Server, door: Door) -> str:
-    credentials = _credentials(door)
-    host = door.host.strip().strip("[]")
-    where = f"--host {quoted(door.host)}, --port {door.port}"
+def _bind(server: grpc.aio.Server, listen: ListenConfig) -> str:
+    credentials = _credentials(listen)
+    host = listen.host.strip().strip("[]")
+    where = f"--host {quoted(listen.host)}, --port {listen.port}"
     try:
-        found = socket.getaddrinfo(host, door.port, type=socket.SOCK_STREAM)
+        found = socket.getaddrinfo(host, listen.port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise InputError(f"--host {quoted(door.host)} is no address of this machine") from None
+        raise InputError(f"--host {quoted(listen.host)} is no address of this machine") from None
     # The address that was checked is the one that is bound. IPv4 comes first if there is a choice.
     ip = ip_address(min(found, key=lambda each: each[0] != socket.AF_INET)[4][0])
-    if not ip.is_loopback and credentials is None and not door.insecure:
+    if not ip.is_loopback and credentials is None and not listen.insecure:
         raise InputError(
-            f"--host {quoted(door.host)} reaches beyond this machine, where tokens would travel "
+            f"--host {quoted(listen.host)} reaches beyond this machine, where tokens would travel "
             "in the clear; give --cert and --key, or --insecure to accept that"
         )
     shown = f"[{ip}]" if ip.version == 6 else str(ip)
     try:
         if credentials is None:
-            port = server.add_insecure_port(f"{shown}:{door.port}")
+            port = server.add_insecure_port(f"{shown}:{listen.port}")
         else:
-            port = server.add_secure_port(f"{shown}:{door.port}", credentials)
+            port = server.add_secure_port(f"{shown}:{listen.port}", credentials)
     except RuntimeError:
         raise InputError(
             f"cannot listen on {where}: it is in use, or not this machine's; choose another"
@@ -117,18 +119,20 @@ def _bind(server: grpc.aio.Server, door: Door) -> str:
     return f"{shown}:{port}"
 
 
-def _credentials(door: Door) -> grpc.ServerCredentials | None:
-    if door.cert is None and door.key is None:
+def _credentials(listen: ListenConfig) -> grpc.ServerCredentials | None:
+    if listen.cert is None and listen.key is None:
         return None
-    if door.cert is None or door.key is None:
+    if listen.cert is None or listen.key is None:
         raise InputError("TLS needs both --cert and --key")
-    cert, key = (read_text(path, MEGABYTE).encode() for path in (door.cert, door.key))
+    cert, key = (read_text(path, MEGABYTE).encode() for path in (listen.cert, listen.key))
     try:
         # gRPC would only say that it cannot bind.
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(door.cert, door.key, lambda: b"")
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(
+            listen.cert, listen.key, lambda: b""
+        )
     except ssl.SSLError:
         raise InputError(
-            f"{door.cert} and {door.key}: must be a PEM certificate and its own private key, "
+            f"{listen.cert} and {listen.key}: must be a PEM certificate and its own private key, "
             "with no passphrase"
         ) from None
     return grpc.ssl_server_credentials([(key, cert)])

@@ -21,7 +21,7 @@ class Store:
         self._writing = stack.enter_context(open_to_write(path, synced=True))
         self._reading = stack.enter_context(open_to_read(path))
         # For the event loop itself, and only for look-ups by key.
-        self.at_hand = stack.enter_context(open_to_read(path))
+        self.on_loop = stack.enter_context(open_to_read(path))
         self._writer = stack.enter_context(ThreadPoolExecutor(1, "writer"))
         self._reader = stack.enter_context(ThreadPoolExecutor(1, "reader"))
 

@@ -2,23 +2,23 @@
 
 import asyncio
 
-from trek.arena.builder import Workshop
+from trek.arena.builder import Builder
 from trek.errors import InputError
-from trek.seats.host_sealed import OpenSeat
+from trek.seats.host_sealed import HostSealedSeat
 from trek.seats.local import open_bot
-from trek.table.seat import Bot, BrokenBot, Desk, Seat
+from trek.table.seat import AnswerSink, Bot, BrokenBot, Seat
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.play_pb2 import GameStart
 
 
-class HostedBot(Bot):
+class SubmittedBot(Bot):
     """Takes one game at a time, as it has one core."""
 
-    def __init__(self, player: Player, workshop: Workshop) -> None:
+    def __init__(self, player: Player, builder: Builder) -> None:
         super().__init__(player)
         # That of the game which it is about to play.
         self.clock = Clock()
-        self._workshop = workshop
+        self._builder = builder
         self._bot: Bot | None = None
         self._changing = asyncio.Lock()
 
@@ -30,7 +30,7 @@ class HostedBot(Bot):
         async with self._changing:
             if self._bot is None:
                 try:
-                    spec = await self._workshop.built(self.player.name, self.player.version)
+                    spec = await self._builder.built(self.player.name, self.player.version)
                 except InputError as error:
                     raise BrokenBot(str(error)) from None
                 self._bot = open_bot(spec, self.clock, sandbox=True)
@@ -39,9 +39,9 @@ class HostedBot(Bot):
     def is_reused(self) -> bool:
         return self._bot is not None and self._bot.is_reused()
 
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
+    def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
         assert self._bot is not None
-        return OpenSeat(self._bot, start, desk)
+        return HostSealedSeat(self._bot, start, sink)
 
     async def close(self) -> None:
         async with self._changing:

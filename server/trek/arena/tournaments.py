@@ -1,4 +1,4 @@
-"""Plays one tournament on the arena's floor, each game as soon as its bots have room."""
+"""Plays one tournament in the arena, each game as soon as its bots have room."""
 
 import asyncio
 import logging
@@ -7,14 +7,14 @@ from contextlib import suppress
 from functools import partial
 
 from trek.arena.remote_bot import RemoteBot
-from trek.arena.scheduler import Floor, house_bot
+from trek.arena.scheduler import Scheduler, house_bot
 from trek.arena.store import Store
 from trek.errors import TrekError
 from trek.log import secrets
 from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.match.chain import BadLog
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.match.setup import fixture_key
 from trek.run.lineup import make_job
 from trek.table.seat import Absentee, Bot
@@ -33,7 +33,7 @@ _MOST_STARTS = 500
 logger = logging.getLogger("trek")
 
 
-class _Table:
+class _PendingFixtures:
     """The fixtures of one table that are still to start."""
 
     __slots__ = ("_fixtures", "entries", "next")
@@ -47,19 +47,21 @@ class _Table:
         self.next = next(self._fixtures, None)
 
 
-class Contest:
-    def __init__(self, store: Store, floor: Floor, tournament: Tournament) -> None:
+class HostedTournament:
+    def __init__(self, store: Store, scheduler: Scheduler, tournament: Tournament) -> None:
         self.name = tournament.name
         self.entries = tournament.settings.entries
-        self._store, self._floor, self._tournament = store, floor, tournament
+        self._store, self._scheduler, self._tournament = store, scheduler, tournament
         self._template = tournament.template()
-        self._seed = secrets.tournament_seed(store.at_hand, self.name)
+        self._seed = secrets.tournament_seed(store.on_loop, self.name)
         self._bots = [
-            house_bot(entry.run, entry.player.name) if entry.run else floor.entrant(entry.player)
+            house_bot(entry.run, entry.player.name)
+            if entry.run
+            else scheduler.entrant(entry.player)
             for entry in self.entries
         ]
         # By entry, its tables that have games to start, in order.
-        self._tables: dict[int, dict[_Table, None]] = {}
+        self._tables: dict[int, dict[_PendingFixtures, None]] = {}
         # The bots that it has games for, which the ladder must leave alone.
         self.wanted = set(self._bots)
         # Whether a table of its submitted bots waits for more cores than are free.
@@ -68,15 +70,15 @@ class Contest:
         self._wake = asyncio.Event()
         self._stale = False
 
-    def summon(self) -> None:
+    def restart_wait(self) -> None:
         for bot in self._bots:
             if isinstance(bot, RemoteBot):
-                bot.summon()
+                bot.restart_wait()
 
     def resume(self, started: Started) -> None:
         by_name = {bot.player.name: bot for bot in self._bots}
         self._playing.add(fixture_key(started.fixture))
-        self._floor.resume(started, [by_name[p.name] for p in started.players], self._finished)
+        self._scheduler.resume(started, [by_name[p.name] for p in started.players], self._finished)
 
     def look_again(self) -> None:
         """Its chain has changed. No game starts until that has been read."""
@@ -106,18 +108,18 @@ class Contest:
 
     def match(self) -> None:
         """Starts the games whose bots are all free, or absent."""
-        floor, starts = self._floor, 0
+        scheduler, starts = self._scheduler, 0
         self.short_of_cores = False
         free = {entry: bot for entry in self._tables if (bot := self._available(entry))}
         for entry in list(free):
             for table in list(self._tables.get(entry, ()) if entry in free else ()):
                 while table.next is not None and all(each in free for each in table.entries):
-                    if floor.is_full:
+                    if scheduler.is_full:
                         return
                     if starts == _MOST_STARTS:
-                        floor.changed.set()
+                        scheduler.changed.set()
                         return
-                    if not floor.has_cores_for([free[each] for each in table.entries]):
+                    if not scheduler.has_cores_for([free[each] for each in table.entries]):
                         self.short_of_cores = True
                         break
                     self._start(table, free)
@@ -132,15 +134,15 @@ class Contest:
         bot = self._bots[entry]
         if isinstance(bot, RemoteBot) and bot.absent:
             return Absentee(bot.player)
-        return bot if self._floor.is_free(bot) else None
+        return bot if self._scheduler.is_free(bot) else None
 
-    def _start(self, table: _Table, free: dict[int, Bot]) -> None:
+    def _start(self, table: _PendingFixtures, free: dict[int, Bot]) -> None:
         assert table.next is not None
         job = make_job(self._template, self._seed, table.next, table.entries)
         self._playing.add(fixture_key(table.next))
         bots = [free[entry] for entry in job.bots]
         fresh = self._tournament.settings.fresh_process
-        self._floor.start(job.setup, job.dice_seed, bots, self._finished, fresh)
+        self._scheduler.start(job.setup, job.dice_seed, bots, self._finished, fresh)
         table.move_on()
         if table.next is None:
             for entry in table.entries:
@@ -149,7 +151,7 @@ class Contest:
                     del self._tables[entry]
                     self.wanted.discard(self._bots[entry])
 
-    def _finished(self, record: Record) -> None:
+    def _finished(self, record: GameRecord) -> None:
         self._playing.remove(fixture_key(record.started.fixture))
         if not self._playing and not self._tables:
             self._wake.set()
@@ -167,7 +169,7 @@ class Contest:
                 return
             self._tables = tables
             self.wanted = {self._bots[entry] for entry in tables}
-            self._floor.changed.set()
+            self._scheduler.changed.set()
             terms = self._terms()
             while (self._tables or self._playing) and not self._stale and terms == self._terms():
                 self._wake.clear()
@@ -180,18 +182,20 @@ class Contest:
         tournament = self._tournament
         return tournament.status, len(tournament.withdrawn), tournament.settings.deals
 
-    def _draw(self, begun: Collection[str], db: Database) -> dict[int, dict[_Table, None]]:
+    def _draw(
+        self, begun: Collection[str], db: Database
+    ) -> dict[int, dict[_PendingFixtures, None]]:
         tournament = self._tournament
         # Even a withdrawn bot's last game must be in before the next round is paired.
         if begun:
             tournament.refresh(db)
         else:
             director.advance(db, tournament)
-        tables: dict[int, dict[_Table, None]] = {}
+        tables: dict[int, dict[_PendingFixtures, None]] = {}
         for round_ in tournament.rounds if tournament.status == RUNNING else ():
             for number, entries in enumerate(round_.tables):
                 if tournament.withdrawn.keys().isdisjoint(entries):
-                    table = _Table(round_, number, begun)
+                    table = _PendingFixtures(round_, number, begun)
                     for entry in entries if table.next is not None else ():
                         tables.setdefault(entry, {})[table] = None
         return tables

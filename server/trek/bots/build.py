@@ -10,11 +10,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from trek.bots.folder import LEDGER, ledger_of, locked, new_marker, save
+from trek.bots.folder import STATE_FOLDER, locked, new_marker, save, state_folder
 from trek.bots.spec import BotSpec
 from trek.inputs.files import MEGABYTE
 from trek.inputs.text import quoted
-from trek.process.launch import Kept, Launch, Tail, host_environment, why_unrunnable
+from trek.process.launch import (
+    Launch,
+    OutputTail,
+    SupervisedProcess,
+    host_environment,
+    why_unrunnable,
+)
 from trek.table.seat import BrokenBot
 
 BUILD_SECONDS = 600
@@ -36,10 +42,10 @@ def build(
     """
     if not spec.folder or not spec.build:
         return False
-    stamp = spec.folder / LEDGER / "built"
+    stamp = spec.folder / STATE_FOLDER / "built"
     if _is_built(spec, stamp):
         return False
-    with locked(_ledger(spec, spec.folder) / "build.lock"):
+    with locked(_state_folder(spec, spec.folder) / "build.lock"):
         if _is_built(spec, stamp):
             return False
         stamp.unlink(missing_ok=True)
@@ -56,20 +62,20 @@ def vendor(spec: BotSpec, *, seconds: float = BUILD_SECONDS) -> bool:
     """Fetches a bot's dependencies into its folder, if it says how. Never in the sandbox."""
     if not spec.folder or not spec.vendor:
         return False
-    with locked(_ledger(spec, spec.folder) / "build.lock"):
+    with locked(_state_folder(spec, spec.folder) / "build.lock"):
         _run(spec, "vendor", spec.vendor, False, seconds)
     return True
 
 
-def _ledger(spec: BotSpec, folder: Path) -> Path:
+def _state_folder(spec: BotSpec, folder: Path) -> Path:
     try:
-        ledger = ledger_of(folder)
+        state = state_folder(folder)
     except OSError as error:
         problem = f"{folder}: {error.strerror}"
     else:
-        if os.access(ledger, os.W_OK):
-            return ledger
-        problem = f"{ledger} is read-only"
+        if os.access(state, os.W_OK):
+            return state
+        problem = f"{state} is read-only"
     raise BrokenBot(f"bot {quoted(spec.name)} cannot be built: {problem}")
 
 
@@ -97,7 +103,7 @@ def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: f
         launch = for_build(spec, marker)
     else:
         launch = Launch(argv, spec.cwd, host_environment(), marker=marker)
-    tail = Tail(_TAIL_LINES)
+    tail = OutputTail(_TAIL_LINES)
     ending = run_to_end(launch, tail, seconds, spec.cwd if sandbox else None)
     if ending == "exited with code 0":
         return
@@ -109,19 +115,19 @@ def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: f
     raise BrokenBot(f"{name} {ending}.{hint}\n{tail}")
 
 
-def run_to_end(launch: Launch, tail: Tail, seconds: float, folder: Path | None = None) -> str:
+def run_to_end(launch: Launch, tail: OutputTail, seconds: float, folder: Path | None = None) -> str:
     """Runs a command with no input, and says how it ended. It may not overfill `folder`."""
     decode = codecs.getincrementaldecoder("utf-8")("replace").decode
     deadline, measured = time.monotonic() + seconds, time.monotonic()
     reader, writer = os.pipe()
     with os.fdopen(reader, "rb", buffering=0) as output, selectors.DefaultSelector() as selector:
         try:
-            kept = Kept(launch, subprocess.DEVNULL, writer, writer)
+            process = SupervisedProcess(launch, subprocess.DEVNULL, writer, writer)
         finally:
             os.close(writer)
         try:
             selector.register(output, selectors.EVENT_READ)
-            selector.register(kept.lifeline, selectors.EVENT_READ)
+            selector.register(process.lifeline, selectors.EVENT_READ)
             while selector.get_map():
                 if (left := deadline - time.monotonic()) <= 0:
                     return f"did not finish within {seconds:g} s"
@@ -132,10 +138,10 @@ def run_to_end(launch: Launch, tail: Tail, seconds: float, folder: Path | None =
                 for ready, _ in selector.select(min(left, 1)):
                     if ready.fileobj is output and (data := output.read(1 << 16)):
                         tail.add(decode(data))
-                    elif ready.fileobj is output or not kept.listen():
+                    elif ready.fileobj is output or not process.listen():
                         selector.unregister(ready.fileobj)
         finally:
-            ending = kept.finish()
+            ending = process.finish()
     return ending
 
 

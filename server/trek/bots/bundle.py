@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from trek.bots.folder import LEDGER
+from trek.bots.folder import STATE_FOLDER
 from trek.bots.manifest import folder_version
 from trek.bots.spec import BOT_FILE
 from trek.errors import InputError
@@ -30,7 +30,7 @@ _MEND = "name what the bot does not need in a .gitignore"
 
 def pack(folder: Path, source: Iterable[Path], dependencies: Iterable[Path]) -> bytes:
     """The same files give the same bytes. Paths are relative; links in the source are followed."""
-    packed, room = io.BytesIO(), _Room()
+    packed, room = io.BytesIO(), _SizeLimit()
     with (
         gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=6, mtime=0) as zipped,
         tarfile.open(fileobj=zipped, mode="w") as tar,
@@ -79,7 +79,7 @@ def unpack(data: bytes, folder: Path) -> str:
     return version
 
 
-class _Room:
+class _SizeLimit:
     def __init__(self) -> None:
         self._files = self._bytes = 0
 
@@ -92,32 +92,32 @@ class _Room:
             )
 
 
-class _Rationed(gzip.GzipFile):
+class _BoundedReader(gzip.GzipFile):
     """tarfile would read headers of any length into memory, and keep them."""
 
-    ration = _MAX_HEADER_BYTES
+    allowed = _MAX_HEADER_BYTES
 
     def read(self, size: int | None = -1) -> bytes:
-        if size is None or not 0 <= size <= self.ration:
+        if size is None or not 0 <= size <= self.allowed:
             raise tarfile.ReadError
-        self.ration -= size
+        self.allowed -= size
         return super().read(size)
 
 
 def _entries(data: bytes) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
     """Each with its content, if it is a plain file."""
-    with _Rationed(fileobj=io.BytesIO(data)) as zipped, tarfile.TarFile(fileobj=zipped) as tar:
+    with _BoundedReader(fileobj=io.BytesIO(data)) as zipped, tarfile.TarFile(fileobj=zipped) as tar:
         while entry := tar.next():
             if sum(map(len, [*tar.pax_headers, *tar.pax_headers.values()])) > 200:
                 raise tarfile.ReadError  # these would be copied into every later entry
-            zipped.ration = entry.size
+            zipped.allowed = entry.size
             yield entry, tar.extractfile(entry) if entry.isreg() else None
-            zipped.ration = _MAX_HEADER_BYTES
+            zipped.allowed = _MAX_HEADER_BYTES
 
 
 def _checked_names(data: bytes) -> list[Path | None]:
     """Where each entry goes; None for a folder, which is made only when something lies in it."""
-    room = _Room()
+    room = _SizeLimit()
     names: list[Path | None] = []
     files: set[Path] = set()
     folders = {Path()}
@@ -139,8 +139,8 @@ def _checked_names(data: bytes) -> list[Path | None]:
         name = Path(*path.parts[1:])
         if len(name.parts) > MAX_DEPTH or any(len(os.fsencode(p)) > 255 for p in name.parts):
             raise InputError(f"{shown} has too long a name, or lies too deep")
-        if LEDGER in name.parts:
-            raise InputError(f"{shown} is in {LEDGER}/, which is trekctl's own")
+        if STATE_FOLDER in name.parts:
+            raise InputError(f"{shown} is in {STATE_FOLDER}/, which is trekctl's own")
         if name in files or name in folders or not files.isdisjoint(name.parents):
             raise InputError(f"{shown} comes twice, or lies under a file or a link")
         for _folder in set(name.parents) - folders:

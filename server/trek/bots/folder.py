@@ -11,15 +11,15 @@ from typing import Literal, NamedTuple
 
 from trek.errors import InputError
 
-LEDGER = ".trek"
+STATE_FOLDER = ".trek"
 
 Work = Literal["run", "build"]
 
 
-class Shift(NamedTuple):
+class WorkPeriod(NamedTuple):
     """A span, in nanoseconds, in which a bot or its build was at work in the folder.
 
-    It is kept as an empty file: the name gives the start, and the keeper moves its time to the end.
+    It is an empty file: the name gives the start, and the supervisor moves its time to the end.
     """
 
     work: str
@@ -28,15 +28,15 @@ class Shift(NamedTuple):
     marker: Path
 
 
-def ledger_of(folder: Path) -> Path:
-    """Makes the ledger if need be. Raises OSError in a folder that cannot be written."""
-    ledger = folder / LEDGER
-    if ledger.is_symlink():
-        raise InputError(f"{ledger}: is a link; remove it")
-    if not ledger.is_dir():
-        ledger.mkdir(exist_ok=True)
-        (ledger / ".gitignore").write_text("*\n")
-    return ledger
+def state_folder(folder: Path) -> Path:
+    """Makes it if need be. Raises OSError in a folder that cannot be written."""
+    state = folder / STATE_FOLDER
+    if state.is_symlink():
+        raise InputError(f"{state}: is a link; remove it")
+    if not state.is_dir():
+        state.mkdir(exist_ok=True)
+        (state / ".gitignore").write_text("*\n")
+    return state
 
 
 def save(path: Path, text: str) -> None:
@@ -56,14 +56,14 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def new_marker(folder: Path, work: Work) -> Path:
-    """Where a keeper is to mark a shift that starts now."""
-    return folder / LEDGER / f"{work}-{time.time_ns()}.shift"
+    """Where a supervisor is to mark a period that starts now."""
+    return folder / STATE_FOLDER / f"{work}-{time.time_ns()}.shift"
 
 
-def shifts(folder: Path) -> list[Shift]:
+def work_periods(folder: Path) -> list[WorkPeriod]:
     found = []
-    for marker in (folder / LEDGER).glob("*.shift"):
+    for marker in (folder / STATE_FOLDER).glob("*.shift"):
         work, _, start = marker.stem.partition("-")
         with suppress(OSError, ValueError):
-            found.append(Shift(work, int(start), marker.stat().st_mtime_ns, marker))
+            found.append(WorkPeriod(work, int(start), marker.stat().st_mtime_ns, marker))
     return found

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from trek.bots.folder import LEDGER, Shift, ledger_of, locked, save, shifts
+from trek.bots.folder import STATE_FOLDER, WorkPeriod, locked, save, state_folder, work_periods
 from trek.bots.spec import BOT_FILE
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE, read_text
@@ -74,12 +74,12 @@ def is_database(path: Path) -> bool:
 
 
 def _digests(folder: Path) -> dict[str, str]:
-    record = folder / LEDGER / "source.json"
+    record = folder / STATE_FOLDER / "source.json"
     with ExitStack() as stack:
-        with suppress(OSError):  # a folder that cannot be written needs no ledger
-            stack.enter_context(locked(ledger_of(folder) / "source.lock"))
+        with suppress(OSError):  # a folder that cannot be written needs no state folder
+            stack.enter_context(locked(state_folder(folder) / "source.lock"))
         began = time.time_ns()
-        before, worked = _recall(record), shifts(folder)
+        before, worked = _recall(record), work_periods(folder)
         try:
             now = _look(folder, before, worked)
         except OSError as error:
@@ -87,9 +87,9 @@ def _digests(folder: Path) -> dict[str, str]:
         with suppress(OSError):
             if now != before:
                 save(record, json.dumps(now))
-            for shift in worked:
-                if shift.end < began:
-                    shift.marker.unlink()
+            for period in worked:
+                if period.end < began:
+                    period.marker.unlink()
     return {name: seen.digest for name, seen in sorted(now.items()) if seen.digest}
 
 
@@ -100,12 +100,14 @@ def _recall(record: Path) -> dict[str, _Seen]:
         return {}
 
 
-def _look(folder: Path, before: dict[str, _Seen], worked: Sequence[Shift]) -> dict[str, _Seen]:
+def _look(folder: Path, before: dict[str, _Seen], worked: Sequence[WorkPeriod]) -> dict[str, _Seen]:
     now: dict[str, _Seen] = {}
     count = size = 0
     for name, status in _walk(folder):
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        at_work = {shift.work for shift in worked if shift.start < status.st_ctime_ns <= shift.end}
+        at_work = {
+            period.work for period in worked if period.start < status.st_ctime_ns <= period.end
+        }
         digest = _standing_digest(name, stamp, before.get(name), at_work)
         if digest != "":
             count, size = count + 1, size + status.st_size

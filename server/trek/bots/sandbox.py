@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from trek.bots.folder import LEDGER
+from trek.bots.folder import STATE_FOLDER
 from trek.bots.manifest import is_database
 from trek.bots.spec import BOT_FILE, BotSpec
 from trek.bots.toolchains import toolchains
@@ -27,7 +27,7 @@ FOLDER = "/bot"
 SOCKET = "/run/trek.sock"
 
 _MOST_MOUNTS = 500
-_DEPENDENCIES = ("node_modules", "vendor", "target", LEDGER)
+_DEPENDENCIES = ("node_modules", "vendor", "target", STATE_FOLDER)
 _ISOLATION = """
     --unshare-all --unshare-user --disable-userns --cap-drop ALL --die-with-parent --new-session
     --uid 1000 --gid 1000 --hostname bot
@@ -68,7 +68,7 @@ def for_build(spec: BotSpec, marker: Path) -> Launch:
     folder = spec.cwd
     mounts = ["--bind", str(folder), FOLDER]
     mounts += ["--ro-bind", str(folder / BOT_FILE), f"{FOLDER}/{BOT_FILE}"]
-    for path in [folder / LEDGER, *_private_in(folder)]:
+    for path in [folder / STATE_FOLDER, *_private_in(folder)]:
         if not path.is_dir():
             # A mask cannot cover the files that SQLite may yet make beside it.
             raise BrokenBot(
@@ -125,7 +125,7 @@ def _launch(
 
 def _rlimits(limits: Limits) -> list[str]:
     flags = [f"--fsize={limits.file_mb * MEGABYTE}", "--core=0", "--nofile=1024"]
-    # A backstop between the keeper's looks. Before Linux 5.14 it would count the user's others too.
+    # A backstop between the supervisor's looks. Before Linux 5.14 it counts the user's others too.
     if [int(number) for number in re.findall(r"\d+", platform.release())[:2]] >= [5, 14]:
         flags.append(f"--nproc={2 * limits.processes}")
     return flags

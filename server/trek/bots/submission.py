@@ -8,7 +8,7 @@ from pathlib import Path
 
 from trek.bots.build import vendor
 from trek.bots.bundle import pack
-from trek.bots.folder import LEDGER, save
+from trek.bots.folder import STATE_FOLDER, save
 from trek.bots.manifest import is_database, source_files
 from trek.bots.spec import BotSpec
 from trekctl.output import note
@@ -16,7 +16,7 @@ from trekctl.output import note
 # Left out of a version, though a build needs them.
 _DEPENDENCY_FOLDERS = ("vendor", "node_modules", ".cargo")
 _LOCK_FILES = ("package-lock.json", "Cargo.lock", "go.sum")
-_NEVER_SENT = (LEDGER, ".git", "__pycache__")
+_NEVER_SENT = (STATE_FOLDER, ".git", "__pycache__")
 
 
 def packed(spec: BotSpec) -> bytes:
@@ -50,7 +50,7 @@ def _fetch(spec: BotSpec) -> set[str]:
     vendor(spec)
     now = dict(_entries(spec.cwd))
     fetched = {str(name) for name, stamp in now.items() if before.get(name) != stamp}
-    record = spec.cwd / LEDGER / "vendored.json"
+    record = spec.cwd / STATE_FOLDER / "vendored.json"
     with suppress(OSError, ValueError, TypeError):
         fetched.update(name for name in json.loads(record.read_text()) if Path(name) in now)
     save(record, json.dumps(sorted(fetched)))

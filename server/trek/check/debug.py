@@ -10,7 +10,7 @@ from trek.inputs.text import quoted
 from trek.match import messages
 from trek.match.chain import Link, head
 from trek.match.referee import Referee
-from trek.match.replay import Replay
+from trek.match.replay import Replayer
 from trek.table.seat import Bot, Refused, Seat
 from trek.v1.game_pb2 import Answer, FaultKind
 from trek.v1.log_pb2 import Resolved
@@ -31,36 +31,36 @@ class Choice(NamedTuple):
         return self.action != self.recorded
 
 
-async def rerun(
-    replay: Replay, links: Sequence[Link], seat: int, bot: Bot, on_output: Callable[[str], None]
+async def debug_seat(
+    replay: Replayer, links: Sequence[Link], seat: int, bot: Bot, on_output: Callable[[str], None]
 ) -> AsyncGenerator[Choice, None]:
     """Each choice comes while `replay.referee` still stands before its step."""
     referee = replay.referee
     await bot.ready()
-    desk = _PatientDesk(referee, seat, on_output)
-    desk.seat = bot.sit(messages.game_start(referee, seat), desk)
+    sink = _UntimedSink(referee, seat, on_output)
+    sink.seat = bot.sit(messages.game_start(referee, seat), sink)
     told, end = 0, None
     try:
         for resolved in replay.steps():
             if seat not in referee.asked:
                 continue
-            desk.ask(told)
+            sink.ask(told)
             told = len(referee.events)
-            answer = await desk.answer
+            answer = await sink.answer
             if answer is None:
                 name = quoted(bot.player.name)
-                raise TrekError(f"bot {name} stopped at step {resolved.step}: {desk.crash}")
-            desk.show_reveals(resolved, answer)
+                raise TrekError(f"bot {name} stopped at step {resolved.step}: {sink.crash}")
+            sink.show_reveals(resolved, answer)
             recorded = next(given for given in resolved.answers if given.seat == seat)
             fault = enum_name(FaultKind, recorded.fault)
             legal = list(referee.legal[seat])
             yield Choice(resolved.step, recorded.action or None, fault, answer.action, legal)
         end = messages.game_end(referee, told, head(links))
     finally:
-        desk.seat.end(end)
+        sink.seat.end(end)
 
 
-class _PatientDesk:
+class _UntimedSink:
     seat: Seat
     # None if the bot has crashed.
     answer: asyncio.Future[Answer | None]

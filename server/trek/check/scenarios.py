@@ -11,7 +11,7 @@ from trek.games.commitment import SALT_BYTES, digest
 from trek.games.registry import find_game
 from trek.match.chain import Link, head, link
 from trek.match.referee import Referee
-from trek.table.seat import Bot, Desk, Seat
+from trek.table.seat import AnswerSink, Bot, Seat
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.log_pb2 import LogEvent, Started
 from trek.v1.play_pb2 import GameEnd, GameStart, Turn
@@ -35,7 +35,7 @@ def _ends_unasked(referee: Referee, seat: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Corner:
+class Scenario:
     title: str
     game: str
     # The bot's seat is the one with None.
@@ -52,40 +52,40 @@ class Corner:
         return self.table.index(None)
 
 
-CORNERS = (
-    Corner("Tricky Trek, 2 seats", "tricky-trek", (None, "sound"), {"max_rounds": 20}),
-    Corner("Echo-Tango, 2 seats", "echo-tango", ("sound", None)),
-    Corner(
+SCENARIOS = (
+    Scenario("Tricky Trek, 2 seats", "tricky-trek", (None, "sound"), {"max_rounds": 20}),
+    Scenario("Echo-Tango, 2 seats", "echo-tango", ("sound", None)),
+    Scenario(
         "one animal left, and a choice of direction",
         "tricky-trek",
         ("sound", None, "sound"),
         {"max_rounds": 10},
         begins=_is_asked_direction,
     ),
-    Corner(
+    Scenario(
         "Tricky Trek, 5 seats, survivors removed",
         "tricky-trek",
         ("sound", "sound", "sound", "sound", None),
         {"max_rounds": 8, "remove_survivors": True},
     ),
-    Corner("Echo-Tango, 6 seats", "echo-tango", ("sound",) * 5 + (None,)),
-    Corner(
+    Scenario("Echo-Tango, 6 seats", "echo-tango", ("sound",) * 5 + (None,)),
+    Scenario(
         "a game with no decision", "echo-tango", (None, "sound"), {"max_turns": 2}, _ends_unasked
     ),
-    Corner(
+    Scenario(
         "rivals that fault and forfeit",
         "tricky-trek",
         ("illegal", "crash", None, "sound"),
         {"max_rounds": 6},
     ),
-    Corner(
+    Scenario(
         "names with quotes and other scripts",
         "tricky-trek",
         ("sound", "sound", "sound", None, "sound"),
         {"max_rounds": 2},
         odd_names=True,
     ),
-    Corner(
+    Scenario(
         "types and fields that it does not know",
         "tricky-trek",
         (None, "sound"),
@@ -95,31 +95,35 @@ CORNERS = (
 )
 
 
-def stage(corner: Corner, player: Player, clock: Clock) -> tuple[list[Link], bytes, list[Player]]:
+def stage(
+    scenario: Scenario, player: Player, clock: Clock
+) -> tuple[list[Link], bytes, list[Player]]:
     """The log up to where the bot takes over, the dice seed and the players. Always the same."""
     players = [
-        Player(name=_ODD_NAMES[seat] if corner.odd_names else f"rival-{seat}") if rival else player
-        for seat, rival in enumerate(corner.table)
+        Player(name=_ODD_NAMES[seat] if scenario.odd_names else f"rival-{seat}")
+        if rival
+        else player
+        for seat, rival in enumerate(scenario.table)
     ]
-    options = find_game(corner.game).read_options(corner.options, Path())
+    options = find_game(scenario.game).read_options(scenario.options, Path())
     for attempt in range(_ATTEMPTS):
-        seed = derive(corner.title.encode(), f"attempt {attempt}")
+        seed = derive(scenario.title.encode(), f"attempt {attempt}")
         setup = Started(
             game_id=f"check{seed.hex()[:7]}",
-            game=corner.game,
+            game=scenario.game,
             options=options,
             clock=clock,
             players=players,
             deal_seed=derive(seed, "deal"),
         )
-        if links := _play_up_to(corner, Referee(setup, seed), Random(attempt)):
+        if links := _play_up_to(scenario, Referee(setup, seed), Random(attempt)):
             return links, seed, players
-    raise AssertionError(f"no game reaches {corner.title}")
+    raise AssertionError(f"no game reaches {scenario.title}")
 
 
-def _play_up_to(corner: Corner, referee: Referee, random: Random) -> list[Link]:
+def _play_up_to(scenario: Scenario, referee: Referee, random: Random) -> list[Link]:
     links = [link(head([]), LogEvent(started=referee.started))]
-    while not corner.begins(referee, corner.seat):
+    while not scenario.begins(referee, scenario.seat):
         if referee.result is not None:
             return []
         salt = random.randbytes(SALT_BYTES)
@@ -142,22 +146,22 @@ class Rival(Bot):
         super().__init__(player)
         self._conduct = conduct
 
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
-        return _RivalSeat(self._conduct, Random(start.bot_seed), desk)
+    def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
+        return _RivalSeat(self._conduct, Random(start.bot_seed), sink)
 
 
 @dataclass
 class _RivalSeat(Seat):
     conduct: Conduct
     random: Random
-    desk: Desk
+    sink: AnswerSink
 
     def turn(self, turn: Turn) -> None:
         if self.conduct == "crash":
-            self.desk.crashed("on purpose")
+            self.sink.crashed("on purpose")
         else:
             action = self.random.choice(turn.legal) if self.conduct == "sound" else "elephant"
-            self.desk.choose(turn.step, action)
+            self.sink.choose(turn.step, action)
 
     def end(self, end: GameEnd | None) -> None:
         pass

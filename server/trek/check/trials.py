@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from trek.bots.spec import BotSpec
-from trek.check.scenarios import CORNERS, Corner, Rival, stage
+from trek.check.scenarios import SCENARIOS, Rival, Scenario, stage
 from trek.games.plain import enum_name
 from trek.inputs.text import quoted
-from trek.match.record import Record
-from trek.match.replay import Replay
+from trek.match.record import GameRecord
+from trek.match.replay import Replayer
 from trek.match.setup import DEFAULT_CLOCK
-from trek.process.launch import Tail
+from trek.process.launch import OutputTail
 from trek.seats.hints import UNFLUSHED, near_miss
-from trek.seats.json_lines import StdioBot
+from trek.seats.json_lines import JsonLinesBot
 from trek.seats.local import open_bot
 from trek.seats.program import Program
 from trek.seats.stream import StreamBot
@@ -73,23 +73,25 @@ async def check_bot(
         findings.extend(found)
         on_trial(trial, found)
 
-    bot = _TestedStdioBot(spec, clock, sandbox) if spec.kind == "stdio" else None
-    examiner = _Examiner(bot or open_bot(spec, clock, sandbox=sandbox), clock)
+    bot = _TestedJsonLinesBot(spec, clock, sandbox) if spec.kind == "stdio" else None
+    checker = _Checker(bot or open_bot(spec, clock, sandbox=sandbox), clock)
     try:
-        report(STARTING, await examiner.start(STARTING))
-        for corner in CORNERS:
+        report(STARTING, await checker.start(STARTING))
+        for scenario in SCENARIOS:
             kinds = [finding.kind for finding in findings]
             # More games would only show the same again, slowly.
             if "start" in kinds or kinds.count("timeout") + kinds.count("missing_reveal") >= 2:
                 return findings
-            report(corner.title, await examiner.start(corner.title) or await examiner.play(corner))
-        report(LASTING, examiner.exits())
+            report(
+                scenario.title, await checker.start(scenario.title) or await checker.play(scenario)
+            )
+        report(LASTING, checker.exits())
     finally:
-        await examiner.bot.close()
+        await checker.bot.close()
     return findings
 
 
-class _TestedStdioBot(StdioBot):
+class _TestedJsonLinesBot(JsonLinesBot):
     novelties = False
 
     def send(self, line: dict[str, Any]) -> None:
@@ -102,7 +104,7 @@ class _TestedStdioBot(StdioBot):
         super().send(line)
 
 
-class _Examiner:
+class _Checker:
     def __init__(self, bot: Bot, clock: Clock) -> None:
         self.bot = bot
         self._clock = clock
@@ -116,60 +118,62 @@ class _Examiner:
             return [Finding(trial, "start", str(error))]
         return []
 
-    async def play(self, corner: Corner) -> list[Finding]:
+    async def play(self, scenario: Scenario) -> list[Finding]:
         clock = Clock()
         clock.CopyFrom(self._clock)
         # One fault is enough to report, but a rival should be seen to fault before it forfeits.
-        clock.max_faults = 2 if "illegal" in corner.table else 1
-        links, dice, players = stage(corner, self.bot.player, clock)
+        clock.max_faults = 2 if "illegal" in scenario.table else 1
+        links, dice, players = stage(scenario, self.bot.player, clock)
         bots = [
             Rival(player, conduct) if conduct else self.bot
-            for player, conduct in zip(players, corner.table, strict=True)
+            for player, conduct in zip(players, scenario.table, strict=True)
         ]
-        if isinstance(self.bot, _TestedStdioBot):
-            self.bot.novelties = corner.novelties
-        elif corner.novelties and isinstance(self.bot, StreamBot):
+        if isinstance(self.bot, _TestedJsonLinesBot):
+            self.bot.novelties = scenario.novelties
+        elif scenario.novelties and isinstance(self.bot, StreamBot):
             self.bot.send(HostMessage.FromString(_UNKNOWN_KIND))
         record = await resume_game(links, dice, {}, bots, _store_nothing)
-        if faults := record.tallies[corner.seat].faults:
+        if faults := record.tallies[scenario.seat].faults:
             step, kind = faults[0]
-            message = await self._explain(record, corner, step, kind)
-            return [Finding(corner.title, enum_name(FaultKind, kind) or "", message)]
+            message = await self._explain(record, scenario, step, kind)
+            return [Finding(scenario.title, enum_name(FaultKind, kind) or "", message)]
         if self._program:
-            await asyncio.sleep(_EXIT_SECONDS if corner in (CORNERS[0], CORNERS[-1]) else 0.02)
+            await asyncio.sleep(
+                _EXIT_SECONDS if scenario in (SCENARIOS[0], SCENARIOS[-1]) else 0.02
+            )
             if not self._program.running:
-                self._exited = f"It {self._program.ending} after a game ({corner.title})."
+                self._exited = f"It {self._program.ending} after a game ({scenario.title})."
                 self._exited += f" Keep reading until the input closes.\n{self._program.tail}"
-        return self._warnings(record, corner)
+        return self._warnings(record, scenario)
 
     def exits(self) -> list[Finding]:
         return [Finding(LASTING, "exit", self._exited)] if self._exited else []
 
-    def _warnings(self, record: Record, corner: Corner) -> list[Finding]:
+    def _warnings(self, record: GameRecord, scenario: Scenario) -> list[Finding]:
         warnings = []
-        longest_ms = record.tallies[corner.seat].longest_us // 1000
+        longest_ms = record.tallies[scenario.seat].longest_us // 1000
         if self.bot.timed and longest_ms > self._clock.move_ms:
             slow = (
                 f"A move took {longest_ms:,} ms of {self._clock.move_ms:,}, and drew on the bank. "
                 "Stop thinking a little before the turn's time_ms."
             )
-            warnings.append(Finding(corner.title, "slow", slow))
-        if len(_output(record, corner.seat)) > MAX_OUTPUT:
+            warnings.append(Finding(scenario.title, "slow", slow))
+        if len(_output(record, scenario.seat)) > MAX_OUTPUT:
             chatter = f"It printed more than the {MAX_OUTPUT // 1024} KB a game that are kept."
-            warnings.append(Finding(corner.title, "chatter", chatter))
+            warnings.append(Finding(scenario.title, "chatter", chatter))
         return warnings
 
     async def _explain(
-        self, record: Record, corner: Corner, step: int, kind: FaultKind.ValueType
+        self, record: GameRecord, scenario: Scenario, step: int, kind: FaultKind.ValueType
     ) -> str:
         if kind == FAULT_KIND_CRASH:
             ending = self._program.ending if self._program else "failed"
             mend = "It must keep reading and answering until its input closes."
-            if corner.novelties:
+            if scenario.novelties:
                 mend = "It must ignore messages, fields and events that it does not know."
             what = f"it {ending}. {mend}"
         elif kind == FAULT_KIND_ILLEGAL_ACTION:
-            what = _illegal(record, corner.seat, step)
+            what = _illegal(record, scenario.seat, step)
         elif kind == FAULT_KIND_MISSING_REVEAL:
             what = "it committed but did not reveal. Answer `commitments` with a `reveal` at once."
         elif kind == FAULT_KIND_FALSE_REVEAL:
@@ -180,12 +184,12 @@ class _Examiner:
         else:
             allowed = f"{self._clock.move_ms:,} ms and what was left of its bank"
             what = f"it did not answer within {allowed}. {await self._timeout_hint()}"
-        tail = Tail(_OUTPUT_LINES)
-        tail.add(self._program.tail.text if self._program else _output(record, corner.seat))
+        tail = OutputTail(_OUTPUT_LINES)
+        tail.add(self._program.tail.text if self._program else _output(record, scenario.seat))
         return f"At step {step} {what}" + (f"\n{tail}" if tail.text.strip() else "")
 
     async def _timeout_hint(self) -> str:
-        if not isinstance(self.bot, StdioBot):
+        if not isinstance(self.bot, JsonLinesBot):
             return "Answer a sealed turn with `commit` and any other with `act`, within time_ms."
         if await self.bot.catches_up(_PATIENCE_SECONDS):
             return (
@@ -201,8 +205,8 @@ class _Examiner:
         )
 
 
-def _illegal(record: Record, seat: int, step: int) -> str:
-    replay = Replay(record.links)
+def _illegal(record: GameRecord, seat: int, step: int) -> str:
+    replay = Replayer(record.links)
     resolved = next(resolved for resolved in replay.steps() if resolved.step == step)
     action = next(answer.action for answer in resolved.answers if answer.seat == seat)
     return (
@@ -211,9 +215,9 @@ def _illegal(record: Record, seat: int, step: int) -> str:
     )
 
 
-def _output(record: Record, seat: int) -> str:
+def _output(record: GameRecord, seat: int) -> str:
     return "".join(output.text for output in record.outputs if output.seat == seat)
 
 
-async def _store_nothing(record: Record) -> None:
+async def _store_nothing(record: GameRecord) -> None:
     pass

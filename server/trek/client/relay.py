@@ -9,7 +9,7 @@ import grpc
 from trek.client.login import Login
 from trek.errors import TrekError
 from trek.inputs.text import printable
-from trek.seats.host_sealed import OpenSeat
+from trek.seats.host_sealed import HostSealedSeat
 from trek.table.seat import MAX_ACTION_LENGTH, Bot, BrokenBot, Seat
 from trek.v1.play_pb2 import GameEnd, GameStart, PlayResponse, Turn
 from trek.v1.play_pb2_grpc import PlayServiceStub
@@ -36,16 +36,16 @@ class Relay:
         self.bot, self.on_output = bot, on_output
         self._login, self._on_end = login, on_end
         self._session = Session(self, max_games, note)
-        self._games: dict[str, _Game] = {}
+        self._games: dict[str, _RelayedGame] = {}
         # Games that wait for a seat, because the bot is starting or is full.
-        self._unseated: deque[_Game] = deque()
+        self._unseated: deque[_RelayedGame] = deque()
         self._to_seat, self._to_send = asyncio.Event(), asyncio.Event()
         self._leaving = False
         self._gone = asyncio.Event()
 
     async def run(self) -> None:
         """Returns when it is told to stop. Raises TrekError."""
-        duties = self._stay_connected(), self._usher(), self._gone.wait()
+        duties = self._stay_connected(), self._seat_games(), self._gone.wait()
         tasks = [asyncio.create_task(duty) for duty in duties]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -63,7 +63,7 @@ class Relay:
 
     def start(self, start: GameStart) -> None:
         if not self._gone.is_set():
-            game = self._games[start.game_id] = _Game(self, start)
+            game = self._games[start.game_id] = _RelayedGame(self, start)
             self.find_seat(game)
 
     def turn(self, turn: Turn) -> None:
@@ -81,11 +81,11 @@ class Relay:
         self._session.answer(game_id, step, action)
         self._to_send.set()
 
-    def find_seat(self, game: "_Game") -> None:
+    def find_seat(self, game: "_RelayedGame") -> None:
         self._unseated.append(game)
         self._to_seat.set()
 
-    async def _usher(self) -> None:
+    async def _seat_games(self) -> None:
         while True:
             await self._to_seat.wait()
             self._to_seat.clear()
@@ -150,8 +150,8 @@ class Relay:
             writer.cancel()
 
 
-class _Game:
-    """The bot's desk in one game. If its process dies, a new one is given the game so far."""
+class _RelayedGame:
+    """The bot's sink in one game. If its process dies, a new one is given the game so far."""
 
     def __init__(self, relay: Relay, start: GameStart) -> None:
         self.start = start
@@ -165,7 +165,7 @@ class _Game:
         self._crashes = 0
 
     def sit_down(self) -> None:
-        self.seat = OpenSeat(self._relay.bot, self.start, self)
+        self.seat = HostSealedSeat(self._relay.bot, self.start, self)
         self.repeat()
 
     def stand_up(self, end: GameEnd | None) -> None:

@@ -9,8 +9,8 @@ from trek.errors import InputError
 from trek.games.chance import Dice
 from trek.v1.game_pb2 import Ending, Event, Options, View
 
-State = TypeVar("State")
-State_co = TypeVar("State_co", covariant=True)
+S = TypeVar("S")
+S_co = TypeVar("S_co", covariant=True)
 
 
 class Standing(NamedTuple):
@@ -21,7 +21,7 @@ class Standing(NamedTuple):
     ending: Ending.ValueType
 
 
-class Spectator(Protocol[State_co]):
+class Spectator(Protocol[S_co]):
     """Follows a game from its public events alone, as a seat or an onlooker can."""
 
     def see(self, event: Event) -> None:
@@ -32,7 +32,7 @@ class Spectator(Protocol[State_co]):
 
     def standing(self) -> Standing: ...
 
-    def state(self, dice: Dice) -> State_co:
+    def state(self, dice: Dice) -> S_co:
         """A state to search from, when a decision is due. `dice` fill in what nobody has seen."""
 
     def heading(self, event: Event) -> str | None:
@@ -45,36 +45,34 @@ class Spectator(Protocol[State_co]):
         """The position in lines of plain text, with the secrets of the `shown` seats."""
 
 
-class Rules(Protocol[State]):
+class Rules(Protocol[S]):
     """One game's rules with its options and number of seats fixed.
 
     States are immutable. The events and legal lists returned may be shared: do not change them.
     """
 
-    def start(self, deal: Dice, dice: Dice) -> tuple[State, list[Event]]:
+    def start(self, deal: Dice, dice: Dice) -> tuple[S, list[Event]]:
         """Sets up and plays until someone must decide, or the game is over."""
 
-    def legal(self, state: State) -> Mapping[int, Sequence[str]]:
+    def legal(self, state: S) -> Mapping[int, Sequence[str]]:
         """The seats that must decide, in order, each with its default action first.
 
         It is empty when the game is over.
         """
 
-    def apply(
-        self, state: State, actions: Mapping[int, str], dice: Dice
-    ) -> tuple[State, list[Event]]:
+    def apply(self, state: S, actions: Mapping[int, str], dice: Dice) -> tuple[S, list[Event]]:
         """Plays one action for each asked seat, and on until someone must decide again.
 
         Raises ValueError if an action is missing or not legal.
         """
 
-    def view(self, state: State, seat: int | None) -> View:
+    def view(self, state: S, seat: int | None) -> View:
         """The one way out for state: what a seat may see, or with None what anyone may."""
 
-    def standing(self, state: State) -> Standing:
+    def standing(self, state: S) -> Standing:
         """The result if the game stopped here."""
 
-    def spectator(self) -> Spectator[State]: ...
+    def spectator(self) -> Spectator[S]: ...
 
 
 @dataclass(frozen=True)

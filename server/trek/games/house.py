@@ -7,7 +7,7 @@ from typing import Protocol
 from trek.errors import InputError, suggest
 from trek.games.echo_tango.greedy import GreedyShip
 from trek.games.echo_tango.search import SearchingShip
-from trek.games.house_turn import Turn
+from trek.games.house_turn import HouseTurn
 from trek.games.tricky_trek.greedy import GreedyLion
 from trek.games.tricky_trek.search import SearchingLion
 from trek.inputs.text import quoted
@@ -17,7 +17,7 @@ from trek.v1.play_pb2 import GameStart
 class HousePlayer(Protocol):
     """One seat in one game. It must be given every turn of that seat, in order."""
 
-    def choose(self, turn: Turn) -> str: ...
+    def choose(self, turn: HouseTurn) -> str: ...
 
 
 class RandomPlayer:
@@ -25,7 +25,7 @@ class RandomPlayer:
         # Of Random's methods, only `random` is promised to repeat across Python versions.
         self._random = Random(start.bot_seed).random
 
-    def choose(self, turn: Turn) -> str:
+    def choose(self, turn: HouseTurn) -> str:
         legal = turn.legal
         return legal[int(self._random() * len(legal))]
 

@@ -6,7 +6,7 @@ from typing import Protocol
 from trek.v1.game_pb2 import Event, View
 
 
-class Turn(Protocol):
+class HouseTurn(Protocol):
     """The protocol's `Turn` is one. So is a table's `Question`, which costs less to make."""
 
     @property

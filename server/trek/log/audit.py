@@ -18,18 +18,18 @@ from trek.log.index import (
 )
 from trek.log.writer import write_index
 from trek.match.chain import BadLog, Link, unchain
-from trek.match.record import Record
-from trek.match.replay import Replay, opening
+from trek.match.record import GameRecord
+from trek.match.replay import Replayer, opening
 from trek.v1.log_pb2 import LogEvent
 
 
-def verified(links: Sequence[Link]) -> Record:
+def verified(links: Sequence[Link]) -> GameRecord:
     """A finished game, replayed from its log. Raises BadLog."""
-    referee = Replay(links).finish()
-    return Record(referee.started, 0, list(links), referee.result, referee.tallies)
+    referee = Replayer(links).finish()
+    return GameRecord(referee.started, 0, list(links), referee.result, referee.tallies)
 
 
-def audit_game(db: Database, key: int) -> Record:
+def audit_game(db: Database, key: int) -> GameRecord:
     """Raises TrekError, naming the game. For a running game only the chain can be checked."""
     with db.snapshot():
         game = _rows(db, GameRow, "games WHERE key = ?", key)
@@ -84,11 +84,11 @@ def reindex_game(db: Database, key: int) -> None:
             raise error.about(f"the game with key {key}") from None
 
 
-def _record(links: list[Link], running: bool) -> Record:
+def _record(links: list[Link], running: bool) -> GameRecord:
     if running:
         log = unchain(links, LogEvent)
         if not any(event.HasField("ended") for event in log):
-            return Record(opening(log), 0, links)
+            return GameRecord(opening(log), 0, links)
     return verified(links)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from trek.games.plain import enum_name
 from trek.match.chain import head
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.match.setup import fixture_key
 from trek.v1.game_pb2 import Ending, FaultKind
 from trek.v1.log_pb2 import Origin
@@ -56,7 +56,7 @@ class Listing(NamedTuple):
     seats: list[SeatRow]
 
 
-def listing(record: Record) -> Listing:
+def listing(record: GameRecord) -> Listing:
     started, result = record.started, record.result
     game = GameRow(
         started.game_id,
@@ -85,7 +85,7 @@ def listing(record: Record) -> Listing:
     return Listing(game, seats)
 
 
-def fault_rows(record: Record) -> list[FaultRow]:
+def fault_rows(record: GameRecord) -> list[FaultRow]:
     return [
         FaultRow(seat, step, enum_name(FaultKind, kind))
         for seat, tally in enumerate(record.tallies)

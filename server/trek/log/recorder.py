@@ -7,7 +7,7 @@ from typing import Self
 
 from trek.log.database import Database
 from trek.log.writer import write_games
-from trek.match.record import Record
+from trek.match.record import GameRecord
 
 _GATHER_SECONDS = 0.2
 
@@ -15,10 +15,10 @@ _GATHER_SECONDS = 0.2
 class Recorder:
     """Use it in a `with` block on the event loop. `stored` hears of each game once it is safe."""
 
-    def __init__(self, db: Database, stored: Callable[[Record], None] = lambda _: None) -> None:
+    def __init__(self, db: Database, stored: Callable[[GameRecord], None] = lambda _: None) -> None:
         self._db = db
         self._stored = stored
-        self._waiting: list[Record] = []
+        self._waiting: list[GameRecord] = []
         self._timer: asyncio.TimerHandle | None = None
         self._failure: Exception | None = None
 
@@ -30,7 +30,7 @@ class Recorder:
     ) -> None:
         self.flush()
 
-    def add(self, record: Record) -> None:
+    def add(self, record: GameRecord) -> None:
         if self._failure is not None:
             raise self._failure
         self._waiting.append(record)

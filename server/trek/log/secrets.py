@@ -4,11 +4,11 @@ Only code that runs games reads it. No export, query call or page may.
 """
 
 from trek.log.database import Database, StorageError
-from trek.match.record import Opening, Record
+from trek.match.record import GameRecord, Opening
 from trek.v1.log_pb2 import Resolved
 
 
-def keep_game(db: Database, record: Record) -> None:
+def keep_game(db: Database, record: GameRecord) -> None:
     owner = f"game {record.started.game_id}"
     if record.first == 0:
         _put(db, owner, "seed", record.dice_seed)

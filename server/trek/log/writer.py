@@ -6,7 +6,7 @@ from trek.log import secrets, tournaments
 from trek.log.database import Database
 from trek.log.index import FaultRow, GameRow, SeatRow, columns, fault_rows, listing
 from trek.match.chain import head
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.v1.log_pb2 import Recorded, TournamentEvent
 
 
@@ -19,7 +19,7 @@ _INSERT_SEAT = _insert("seats", "game_key", SeatRow)
 _INSERT_FAULT = _insert("faults", "game_key", FaultRow)
 
 
-def write_games(db: Database, records: Iterable[Record]) -> None:
+def write_games(db: Database, records: Iterable[GameRecord]) -> None:
     """Raises StorageError and stores nothing if any fails, as a fixture played twice does."""
     recorded: dict[str, list[TournamentEvent]] = {}
     with db.transaction():
@@ -33,21 +33,21 @@ def write_games(db: Database, records: Iterable[Record]) -> None:
             tournaments.append(db, name, events)
 
 
-def not_yet_stored(db: Database, records: Iterable[Record]) -> list[Record]:
+def not_yet_stored(db: Database, records: Iterable[GameRecord]) -> list[GameRecord]:
     """For another try after a failed write, which may have taken effect all the same."""
     query = (
         "SELECT 1 FROM games CROSS JOIN events ON game_key = key"
         " WHERE game_id = ? AND seq = ? AND hash = ?"
     )
 
-    def is_stored(record: Record) -> bool:
+    def is_stored(record: GameRecord) -> bool:
         last = record.started.game_id, record.first + len(record.links) - 1, head(record.links)
         return db.sql.execute(query, last).fetchone() is not None
 
     return [record for record in records if not is_stored(record)]
 
 
-def recorded_of(record: Record) -> Recorded:
+def recorded_of(record: GameRecord) -> Recorded:
     """What a tournament's chain says of one of its finished games."""
     return Recorded(
         fixture=record.started.fixture,
@@ -58,7 +58,7 @@ def recorded_of(record: Record) -> Recorded:
     )
 
 
-def _write(db: Database, record: Record) -> None:
+def _write(db: Database, record: GameRecord) -> None:
     game_id = record.started.game_id
     if record.first == 0:
         key = write_index(db, None, record)
@@ -76,7 +76,7 @@ def _write(db: Database, record: Record) -> None:
     _insert_all(db, "INSERT INTO bot_logs VALUES (?, ?, ?, ?)", key, record.outputs)
 
 
-def write_index(db: Database, key: int | None, record: Record) -> int:
+def write_index(db: Database, key: int | None, record: GameRecord) -> int:
     """Writes a game's readable rows, in place of those under `key`, or with None as a new game."""
     if key is not None:
         db.sql.execute("DELETE FROM games WHERE key = ?", [key])

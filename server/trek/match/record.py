@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trek.match.chain import Link
-from trek.match.referee import Tally
+from trek.match.referee import SeatTotals
 from trek.v1.game_pb2 import Result
 from trek.v1.log_pb2 import Started
 
@@ -21,14 +21,14 @@ class Output(NamedTuple):
 
 
 @dataclass(slots=True)
-class Record:
+class GameRecord:
     started: Started
     # The sequence number of the first link.
     first: int
     links: list[Link]
     # These three are set when the links end the game.
     result: Result | None = None
-    tallies: list[Tally] = field(default_factory=list)
+    tallies: list[SeatTotals] = field(default_factory=list)
     outputs: list[Output] = field(default_factory=list)
     # These two are secrets, stored only while the game runs.
     dice_seed: bytes = b""

@@ -36,7 +36,7 @@ Reply = tuple[str | None, bytes, int]
 
 
 @dataclass(slots=True)
-class Tally:
+class SeatTotals:
     """One seat's account so far."""
 
     bank_us: int
@@ -73,7 +73,7 @@ class Referee:
         self.game_id = setup.game_id
         self.dice_seed = dice_seed
         self.rules = game.rules(setup.options, seats, started.rules_version)
-        self.tallies = [Tally(setup.clock.bank_ms * 1000) for _ in range(seats)]
+        self.tallies = [SeatTotals(setup.clock.bank_ms * 1000) for _ in range(seats)]
         # Seat -> the step at which it forfeited.
         self.forfeited: dict[int, int] = {}
         # Every public event so far.
@@ -155,7 +155,7 @@ class Referee:
             return FAULT_KIND_TIMEOUT
         return FAULT_KIND_UNSPECIFIED if action in self.legal[seat] else FAULT_KIND_ILLEGAL_ACTION
 
-    def _charge(self, tally: Tally, think_us: int) -> None:
+    def _charge(self, tally: SeatTotals, think_us: int) -> None:
         tally.answers += 1
         tally.think_us += think_us
         if think_us > tally.longest_us:

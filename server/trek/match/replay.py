@@ -13,7 +13,7 @@ from trek.v1.log_pb2 import LogEvent, Resolved, Started
 _SILENT = (FAULT_KIND_TIMEOUT, FAULT_KIND_MISSING_REVEAL)
 
 
-class Replay:
+class Replayer:
     """Checks the chain and the first event at once, and the rest as `steps` is read.
 
     Raises BadLog. A running game replays as far as it has got, given its secret `dice_seed`.

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from trek.inputs.files import MEGABYTE
-from trek.process.launch import Kept, Launch
+from trek.process.launch import Launch, SupervisedProcess
 
 MAX_UNREAD_BYTES = 4 * MEGABYTE
 # One read a pipe for each turn of the loop, so a flood takes its turn with everything else.
 # Stdout is read in smaller pieces, since its lines may each have to be parsed.
 _PIPE_BYTES = 1 << 16
 _STDOUT_BYTES = 1 << 13
-# A pipe closes just before the keeper can say why.
+# A pipe closes just before the supervisor can say why.
 _WAIT_FOR_STATUS = 0.02
 
 
@@ -42,12 +42,14 @@ class Child:
             stdin, self._stdin = _pipe(theirs, ours)
             self._stdout, stdout = _pipe(ours, theirs)
             self._stderr, stderr = _pipe(ours, theirs)
-            self._kept = Kept(launch, stdin, stdout if on_stdout else stderr, stderr)
+            self._process = SupervisedProcess(
+                launch, stdin, stdout if on_stdout else stderr, stderr
+            )
             ours.pop_all()
         self._open = {self._stdin, self._stdout, self._stderr}
         for descriptor in self._open:
             os.set_blocking(descriptor, False)
-        self._loop.add_reader(self._kept.lifeline, self._hear_keeper)
+        self._loop.add_reader(self._process.lifeline, self._hear_supervisor)
         self._loop.add_reader(self._stderr, self.read_stderr)
         if on_stdout:
             self._loop.add_reader(self._stdout, self._read_stdout)
@@ -57,8 +59,8 @@ class Child:
 
     @property
     def ending(self) -> str | None:
-        """The keeper's word on how it ended, which is final after `stop`."""
-        return self._kept.ending
+        """The supervisor's word on how it ended, which is final after `stop`."""
+        return self._process.ending
 
     def write(self, data: bytes) -> None:
         if self._stdin not in self._open:
@@ -115,13 +117,13 @@ class Child:
         self._close(descriptor)
         self._loop.call_later(_WAIT_FOR_STATUS, self._end, reason)
 
-    def _hear_keeper(self) -> None:
-        if self._kept.listen():
-            if self._kept.ending:
-                self._end(self._kept.ending)
+    def _hear_supervisor(self) -> None:
+        if self._process.listen():
+            if self._process.ending:
+                self._end(self._process.ending)
             return
-        self._loop.remove_reader(self._kept.lifeline)
-        self._end(self._kept.finish())
+        self._loop.remove_reader(self._process.lifeline)
+        self._end(self._process.finish())
         self.read_stderr()
         for descriptor in list(self._open):
             self._close(descriptor)
@@ -138,7 +140,7 @@ class Child:
     def _let_go(self) -> None:
         self.running = False
         self._close(self._stdin)
-        self._kept.stop()
+        self._process.stop()
 
     def _close(self, descriptor: int) -> None:
         if descriptor in self._open:

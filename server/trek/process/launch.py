@@ -1,4 +1,4 @@
-"""Starts a command under a keeper."""
+"""Starts a command under a supervisor."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ from pathlib import Path
 from trek.games.house import HOUSE_BOTS
 from trek.inputs.text import quoted
 
-_KEEPER = Path(__file__).with_name("supervisor.py")
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".sh": "sh", ".jar": "java -jar"}
 
 
@@ -35,7 +35,7 @@ class Launch:
     cwd: Path
     env: Mapping[str, str]
     limits: Limits | None = None
-    # Where the keeper marks the time in which the command was at work.
+    # Where the supervisor marks the time in which the command was at work.
     marker: Path | None = None
 
 
@@ -72,7 +72,7 @@ def why_unrunnable(program: str, cwd: Path) -> str | None:
     return f"there is no command or bot folder {shown}; check the spelling, or install it"
 
 
-class Kept:
+class SupervisedProcess:
     """A running command. It and all that it starts end when `lifeline` closes."""
 
     def __init__(self, launch: Launch, stdin: int, stdout: int, stderr: int) -> None:
@@ -82,9 +82,9 @@ class Kept:
         with theirs:
             settings = (theirs.fileno(), launch.marker or "")
             meters = (limits.memory_mb, limits.processes, limits.cores)
-            words = [*map(str, (_KEEPER, *settings, *meters)), *launch.argv]
+            words = [*map(str, (_SUPERVISOR, *settings, *meters)), *launch.argv]
             try:
-                self._keeper = subprocess.Popen(
+                self._supervisor = subprocess.Popen(
                     [sys.executable, "-I", "-S", *words],
                     stdin=stdin,
                     stdout=stdout,
@@ -100,12 +100,12 @@ class Kept:
 
     @property
     def ending(self) -> str | None:
-        """How it ended, such as "exited with code 1", once the keeper has said so."""
+        """How it ended, such as "exited with code 1", once the supervisor has said so."""
         lines = self._report.split(b"\n")
         return lines[1].decode() if len(lines) > 2 else None
 
     def listen(self) -> bool:
-        """Call when `lifeline` is readable. False once the keeper is gone."""
+        """Call when `lifeline` is readable. False once the supervisor is gone."""
         try:
             heard = self.lifeline.recv(1024)
         except ConnectionError:
@@ -123,17 +123,17 @@ class Kept:
         while self.listen():
             pass
         self.lifeline.close()
-        self._keeper.wait()
+        self._supervisor.wait()
         if self.ending:
             return self.ending
-        # The keeper itself was killed, which leaves only the bot's process group to go by.
+        # The supervisor itself was killed, which leaves only the bot's process group to go by.
         if group := int(self._report.partition(b"\n")[0] or 0):
             with suppress(OSError):
                 os.killpg(group, signal.SIGKILL)
         return "was killed"
 
 
-class Tail:
+class OutputTail:
     """The end of a command's output, for error messages."""
 
     def __init__(self, lines: int) -> None:

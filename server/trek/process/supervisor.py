@@ -1,9 +1,9 @@
 """The parent of one bot, which leaves none of its processes behind however trekctl ends.
 
-    python -I -S keeper.py LIFELINE MARKER MEMORY_MB PROCESSES CORES COMMAND...
+    python -I -S supervisor.py LIFELINE MARKER MEMORY_MB PROCESSES CORES COMMAND...
 
 LIFELINE is a socket whose other end only trekctl holds: when that closes, the bot is ended. The
-keeper writes two lines to it: the bot's process id (0 if it did not start), and how it ended.
+supervisor writes two lines to it: the bot's process id (0 if it did not start), and how it ended.
 MARKER, unless empty, is a file whose time it keeps at the end of the bot's work. Limits of 0 are
 none. It starts once a bot, so it imports little, and nothing of trek.
 """
@@ -117,7 +117,7 @@ class _Meter:
         return None
 
 
-class _Keeper:
+class _Supervisor:
     def __init__(self, lifeline: int, marker: str, meter: _Meter | None) -> None:
         self._lifeline, self._marker, self._meter = lifeline, marker, meter
         self._bot = 0
@@ -131,7 +131,7 @@ class _Keeper:
         for number in signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
             signal.signal(number, self._signalled)
 
-    def keep(self, command: list[str]) -> None:
+    def supervise(self, command: list[str]) -> None:
         self._mark_ahead()
         try:
             self._bot = os.posix_spawnp(
@@ -181,7 +181,7 @@ class _Keeper:
                     return "was stopped"
 
     def _end_all(self) -> None:
-        # Orphans come to the keeper, so when it has no child left there is no descendant either.
+        # Orphans come to the supervisor, so with no child left it has no descendant either.
         _send([-self._bot], signal.SIGKILL)
         while self._reap():
             _send(_descendants() or [self._bot], signal.SIGKILL)
@@ -229,7 +229,7 @@ def main() -> None:
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     meter = _Meter(int(memory_mb), int(processes), float(cores)) if int(memory_mb) else None
-    _Keeper(int(lifeline), marker, meter).keep(command)
+    _Supervisor(int(lifeline), marker, meter).supervise(command)
     os._exit(0)
 
 

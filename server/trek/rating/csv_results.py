@@ -8,7 +8,7 @@ from pathlib import Path
 from trek.errors import InputError
 from trek.inputs.csv_files import Row, read_sheet
 from trek.inputs.text import checked_name, keyword, quoted
-from trek.rating.results import Bot, Results
+from trek.rating.results import BotId, Results
 
 MAX_SEATS = 100
 MAX_RANK = 9999
@@ -18,10 +18,10 @@ _RANK = re.compile(r"0*([1-9][0-9]{0,3})(?:[.,]0{0,2}|([.,]0+)?e\+00|st|nd|rd|th
 
 
 @dataclass(slots=True)
-class _Game:
+class _GameRows:
     line: int
     deal: str
-    ranks: dict[Bot, int | None] = field(default_factory=dict)
+    ranks: dict[BotId, int | None] = field(default_factory=dict)
 
 
 def read_results(path: Path, winner_only: bool = False) -> dict[str, Results]:
@@ -52,17 +52,17 @@ def read_results(path: Path, winner_only: bool = False) -> dict[str, Results]:
     return results
 
 
-def _read_games(path: Path) -> dict[tuple[str, str], _Game]:
+def _read_games(path: Path) -> dict[tuple[str, str], _GameRows]:
     # The same few names come a million times; check each once and keep one copy.
     @cache
-    def bot_named(name: str, version: str) -> Bot:
+    def bot_named(name: str, version: str) -> BotId:
         return checked_name(name), checked_name(version, "version") if version else None
 
     @cache
     def game_named(name: str) -> str:
         return keyword(checked_name(name, "game")) if name else ""
 
-    games: dict[tuple[str, str], _Game] = {}
+    games: dict[tuple[str, str], _GameRows] = {}
     for row in read_sheet(path, ("game_id", "bot", "rank"), ("deal_id", "game", "version")):
         if not (game_id := row["game_id"]):
             raise row.error("game_id", "is empty; give every row its game's id")
@@ -72,7 +72,7 @@ def _read_games(path: Path) -> dict[tuple[str, str], _Game]:
             # Each message starts with the word for its column.
             raise row.error(str(error).split()[0], str(error)) from None
         if (game := games.get((name, game_id))) is None:
-            game = games[name, game_id] = _Game(row.line, row["deal_id"])
+            game = games[name, game_id] = _GameRows(row.line, row["deal_id"])
         if row["deal_id"] != game.deal:
             raise row.error(
                 "deal_id",

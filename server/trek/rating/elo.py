@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from trek.errors import InputError, suggest
 from trek.inputs.text import keyword, plural, quoted
 from trek.rating import likelihood
-from trek.rating.pair_scores import Floats, Indexes, Meetings
-from trek.rating.results import Bot, Results
+from trek.rating.pair_scores import Floats, Indexes, PairScores
+from trek.rating.results import BotId, Results
 from trek.rating.scale import CENTRE, ELO_PER_LOGIT, expected_score
 
 METHODS = ("ml", "classic")
@@ -25,7 +25,7 @@ MAX_BOTS = 3000  # the fit holds square matrices
 class Rating:
     """`low` and `high` are both given or both None. `note` says what to beware of."""
 
-    bot: Bot
+    bot: BotId
     elo: float
     low: float | None
     high: float | None
@@ -60,7 +60,7 @@ def rate(
     return sorted(ratings, key=lambda r: (not r.games, -round(r.elo, 6), _by_name(r.bot)))
 
 
-def _by_name(bot: Bot) -> tuple[str, str]:
+def _by_name(bot: BotId) -> tuple[str, str]:
     return bot[0], bot[1] or ""
 
 
@@ -81,8 +81,8 @@ def _fitted(results: Results, prior: float) -> dict[int, _Figure]:
             f"{len(results.bots):,} bots are more than the {MAX_BOTS:,} that can be fitted; "
             "rate fewer games or use the classic method"
         )
-    meetings = Meetings(results)
-    scores = meetings.scores()
+    pair_scores = PairScores(results)
+    scores = pair_scores.scores()
     played = int((scores + scores.T).any(axis=1).sum())
     figures = {}
     for group in _groups(scores):
@@ -100,7 +100,7 @@ def _fitted(results: Results, prior: float) -> dict[int, _Figure]:
                 f"{' and others' if len(sweepers) > 3 else ''} won every game against the rest; "
                 "use a prior above 0"
             )
-        for place, figure in enumerate(_fitted_group(meetings, group, among, prior)):
+        for place, figure in enumerate(_fitted_group(pair_scores, group, among, prior)):
             notes = [figure.note or _sweep_note(among, place, sweepers)]
             if len(group) < played:
                 notes.append(f"comparable only within its group of {plural(len(group), 'bot')}")
@@ -113,7 +113,7 @@ def _fitted(results: Results, prior: float) -> dict[int, _Figure]:
 
 
 def _fitted_group(
-    meetings: Meetings, group: Indexes, scores: Floats, prior: float
+    pair_scores: PairScores, group: Indexes, scores: Floats, prior: float
 ) -> Iterator[_Figure]:
     size = len(group)
     scores = likelihood.with_prior(scores, prior)
@@ -121,10 +121,10 @@ def _fitted_group(
     games, chances = scores + scores.T, likelihood.chances(strengths)
 
     effects, deals = np.zeros(size), []
-    expected = np.zeros(meetings.size)
+    expected = np.zeros(pair_scores.size)
     for place, bot in enumerate(group):
         expected[group] = chance = chances[place, :size]
-        surprise, pairs = meetings.surprises(bot, expected)
+        surprise, pairs = pair_scores.surprises(bot, expected)
         variance = games[place, :size] @ (chance * (1 - chance))
         effects[place] = likelihood.design_effect(surprise, pairs, float(variance))
         deals.append(len(pairs))

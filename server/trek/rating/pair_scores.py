@@ -14,7 +14,7 @@ Indexes = NDArray[np.intp]
 _BLOCK = 8192
 
 
-class Meetings:
+class PairScores:
     """A view of `results`, which cannot grow while the view lives."""
 
     def __init__(self, results: Results) -> None:

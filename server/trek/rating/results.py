@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-Bot = tuple[str, str | None]
+BotId = tuple[str, str | None]
 """A name and a version. Versions are rated apart."""
 
 
-class Record(NamedTuple):
+class BotTotals(NamedTuple):
     """One bot's totals. A win is a first place that was not shared."""
 
     games: int
@@ -52,24 +52,24 @@ class Results:
 
     def __init__(self, winner_only: bool = False) -> None:
         self.winner_only = winner_only
-        self.bots: list[Bot] = []
+        self.bots: list[BotId] = []
         self.seat_bots = array("I")  # indexes into `bots`
         self.seat_ranks = array("H")
         self.game_starts = array("I", [0])  # each game's first seat, then the number of seats
         self.game_deals = array("q")
-        self._indexes: dict[Bot, int] = {}
+        self._indexes: dict[BotId, int] = {}
 
     def __len__(self) -> int:
         return len(self.game_deals)
 
-    def enter(self, bot: Bot) -> int:
+    def enter(self, bot: BotId) -> int:
         """The bot's index in `bots`. Call it to have a bot listed even if it never plays."""
         if bot not in self._indexes:
             self._indexes[bot] = len(self.bots)
             self.bots.append(bot)
         return self._indexes[bot]
 
-    def add(self, bots: Sequence[Bot], ranks: Sequence[int], deal: Hashable = None) -> None:
+    def add(self, bots: Sequence[BotId], ranks: Sequence[int], deal: Hashable = None) -> None:
         """Record a game. Games of one `deal` shared their luck; with None a game stands alone."""
         if len(bots) != len(ranks) or len(bots) < 2:
             raise ValueError("a game needs two or more bots, and a rank for each")
@@ -79,7 +79,7 @@ class Results:
         # Keeping only a 64-bit hash saves most of the memory; a clash merely joins two deals.
         self.game_deals.append(hash((None, len(self)) if deal is None else (deal,)))
 
-    def records(self) -> dict[Bot, Record]:
+    def records(self) -> dict[BotId, BotTotals]:
         size = len(self.bots)
         games, wins, totals = [0] * size, [0] * size, [0.0] * size
         for bots, ranks in self._games():
@@ -89,11 +89,11 @@ class Results:
                 totals[bot] += worth
         # Rounding hides the order in which thirds were summed.
         return {
-            bot: Record(games[index], wins[index], round(totals[index], 4))
+            bot: BotTotals(games[index], wins[index], round(totals[index], 4))
             for index, bot in enumerate(self.bots)
         }
 
-    def crosstable(self) -> dict[tuple[Bot, Bot], Score]:
+    def crosstable(self) -> dict[tuple[BotId, BotId], Score]:
         """The first bot's score against the second, both ways round, for each pair that counted."""
         totals: dict[tuple[int, int], tuple[float, int]] = {}
         for game in self.pairs():

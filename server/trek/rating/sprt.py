@@ -60,8 +60,8 @@ class Sprt:
         self._scale = 2 if against_field else 1
         self._means = expected_score(elo0 / self._scale), expected_score(elo1 / self._scale)
         self._scores: Counter[float] = Counter()
-        self._against_h0 = _Gamblers(self._means[0], alpha * _EARLY_SHARE)
-        self._against_h1 = _Gamblers(1 - self._means[1], beta * _EARLY_SHARE)
+        self._against_h0 = _BettingTest(self._means[0], alpha * _EARLY_SHARE)
+        self._against_h1 = _BettingTest(1 - self._means[1], beta * _EARLY_SHARE)
 
     def add(self, score: float) -> None:
         """Count one deal: NEW's mean score over its rotations, from 0 to 1."""
@@ -121,7 +121,7 @@ class Sprt:
         return sum(count * log1p(tilt * gap) for gap, count in gaps)
 
 
-class _Gamblers:
+class _BettingTest:
     """Bet that scores run above `mean`, to end a lopsided duel long before the ratio could.
 
     If the scores do not, the chance that the purses ever grow by 1 / `risk` is at most `risk`

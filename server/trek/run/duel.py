@@ -7,10 +7,10 @@ from pathlib import Path
 from trek.errors import InputError
 from trek.log.database import open_to_write
 from trek.log.recorder import Recorder
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.rating.results import points
 from trek.rating.sprt import Sprt
-from trek.run.executor import Crew, Staffing
+from trek.run.executor import Executor, Parallelism
 from trek.run.plan import Booking, Plan
 from trek.table.seat import BrokenBot
 from trek.v1.log_pb2 import Fixture
@@ -39,16 +39,16 @@ class Duel:
     async def play(
         self,
         path: Path,
-        staffing: Staffing,
+        parallelism: Parallelism,
         tell: Callable[[str], None],
         after_deal: Callable[[], None],
     ) -> None:
         """Games that workers played beyond the verdict are neither counted nor stored."""
-        async with Crew(self._plan, self.seats, staffing, tell) as crew:
-            if broken := await crew.try_out():
+        async with Executor(self._plan, self.seats, parallelism, tell) as executor:
+            if broken := await executor.try_out():
                 raise BrokenBot("\n".join(broken.values()))
             with open_to_write(path) as db, Recorder(db) as recorder:
-                async with aclosing(crew.play(self._bookings())) as records:
+                async with aclosing(executor.play(self._bookings())) as records:
                     async for record in records:
                         recorder.add(record)
                         self._count(record)
@@ -63,7 +63,7 @@ class Duel:
             for rotation in range(self._games_a_deal):
                 yield Fixture(deal=deal, rotation=rotation), self._tables[rotation // self.seats]
 
-    def _count(self, record: Record) -> None:
+    def _count(self, record: GameRecord) -> None:
         assert record.result
         self.games += 1
         self.last_game = record.started.game_id

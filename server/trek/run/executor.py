@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING, Self
 
 from trek.errors import InputError
 from trek.inputs.text import plural
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.run.lineup import Job
 from trek.run.plan import Booking, Plan
-from trek.run.workers.dispatch import Dealer
+from trek.run.workers.dispatch import Dispatcher
 from trek.run.workers.process_pool import ProcessPool
 from trek.run.workers.sizing import default_workers
 
 if TYPE_CHECKING:
-    from trek.run.workers.dask_pool import ClusterPool
+    from trek.run.workers.dask_pool import DaskPool
 
 # Unless workers are asked for, a run that is over within this time never starts any.
 _ALONE_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
-class Staffing:
+class Parallelism:
     """With neither set, as many workers as the cores bear."""
 
     workers: int | None = None
@@ -35,25 +35,25 @@ class Staffing:
             raise InputError("choose one of --workers and --cluster")
 
 
-class Crew:
+class Executor:
     """Use it in an `async with` block. The bots must have been built."""
 
     def __init__(
-        self, plan: Plan, seats: int, staffing: Staffing, tell: Callable[[str], None]
+        self, plan: Plan, seats: int, parallelism: Parallelism, tell: Callable[[str], None]
     ) -> None:
-        self._plan, self._seats, self._staffing, self._tell = plan, seats, staffing, tell
+        self._plan, self._seats, self._parallelism, self._tell = plan, seats, parallelism, tell
         self._broken = dict(plan.broken)
         self._lineup = replace(plan, broken=self._broken).lineup()
         self._stack = AsyncExitStack()
-        self._cluster: ClusterPool | None = None
-        self._dealer: Dealer | None = None
+        self._cluster: DaskPool | None = None
+        self._dispatcher: Dispatcher | None = None
         self._played_alone = 0.0
 
     async def __aenter__(self) -> Self:
-        if self._staffing.cluster is not None:
+        if self._parallelism.cluster is not None:
             from trek.run.workers.dask_pool import connect
 
-            cluster = connect(self._staffing.cluster, self._tell)
+            cluster = connect(self._parallelism.cluster, self._tell)
             self._cluster = await self._stack.enter_async_context(cluster)
         await self._stack.enter_async_context(self._lineup)
         return self
@@ -76,14 +76,14 @@ class Crew:
 
     async def play(
         self, bookings: Iterable[Booking], wanted: Callable[[Booking], bool] = lambda _: True
-    ) -> AsyncGenerator[Record, None]:
+    ) -> AsyncGenerator[GameRecord, None]:
         """The games in the order booked, which are the same however many play them."""
         left = iter(bookings)
-        if self._dealer is None:
+        if self._dispatcher is None:
             plan = replace(self._plan, broken=self._broken)
             bearable = default_workers(plan, self._seats)
-            workers = self._staffing.workers or bearable
-            if self._cluster is None and (workers == 1 or self._staffing.workers is None):
+            workers = self._parallelism.workers or bearable
+            if self._cluster is None and (workers == 1 or self._parallelism.workers is None):
                 jobs = self._for_a_while(left) if workers > 1 else map(plan.job, left)
                 async with aclosing(self._lineup.play(jobs)) as records:
                     async for record in records:
@@ -96,8 +96,8 @@ class Crew:
                     "them and may run out of time."
                 )
             await self._lineup.stop()
-            self._dealer = await self._hire(plan, workers)
-        async with aclosing(self._dealer.play(left, wanted)) as records:
+            self._dispatcher = await self._start_workers(plan, workers)
+        async with aclosing(self._dispatcher.play(left, wanted)) as records:
             async for record in records:
                 yield record
 
@@ -109,10 +109,10 @@ class Crew:
             if self._played_alone >= _ALONE_SECONDS:
                 return
 
-    async def _hire(self, plan: Plan, workers: int) -> Dealer:
+    async def _start_workers(self, plan: Plan, workers: int) -> Dispatcher:
         if self._cluster:
             await self._cluster.ship(plan, self._seats)
-            return Dealer(self._cluster)
+            return Dispatcher(self._cluster)
         pool = ProcessPool(plan, workers, self._tell)
         self._stack.push_async_callback(pool.close)
-        return Dealer(pool)
+        return Dispatcher(pool)

@@ -8,7 +8,7 @@ from types import TracebackType
 from typing import NamedTuple, Self
 
 from trek.bots.spec import BotSpec
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.match.setup import deal_seed, dice_seed, new_game_id
 from trek.process.cores import usable_cores
 from trek.seats.local import open_bot
@@ -90,9 +90,9 @@ class Lineup:
         if broken := await self.try_out():
             raise BrokenBot("\n".join(map(str, broken.values())))
 
-    async def play(self, jobs: Iterable[Job]) -> AsyncGenerator[Record, None]:
+    async def play(self, jobs: Iterable[Job]) -> AsyncGenerator[GameRecord, None]:
         """The games, in the order of their jobs. One table's games overlap if all its bots ask."""
-        games: deque[asyncio.Task[Record]] = deque()
+        games: deque[asyncio.Task[GameRecord]] = deque()
         table: set[int] = set()
         try:
             for job in jobs:
@@ -122,7 +122,7 @@ class Lineup:
         running = list(self._running) if bots is None else self._running.keys() & bots
         await asyncio.gather(*(self._running.pop(index).close() for index in running))
 
-    async def _play(self, job: Job, bots: Sequence[Bot]) -> Record:
+    async def _play(self, job: Job, bots: Sequence[Bot]) -> GameRecord:
         job.setup.game_id = new_game_id()
         job.setup.time = int(time.time())
         record = await play_game(job.setup, job.dice_seed, bots)

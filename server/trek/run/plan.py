@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trek.bots.spec import BotSpec
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.run.lineup import Job, Lineup, make_job
 from trek.table.seat import Absentee, Bot
 from trek.v1.game_pb2 import FAULT_KIND_CRASH
@@ -18,7 +18,7 @@ Booking = tuple[Fixture, tuple[int, ...]]
 class Played(NamedTuple):
     """The games of a chunk of bookings: its first few, if time ran out."""
 
-    records: list[Record]
+    records: list[GameRecord]
     seconds_a_game: float
 
 

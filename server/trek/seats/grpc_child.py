@@ -9,10 +9,10 @@ import grpc
 
 from trek.bots.spec import BotSpec
 from trek.seats.play_service import PlayServicer, new_server
-from trek.seats.program import CATCH_UP_SECONDS, Program
+from trek.seats.program import HANG_CHECK_SECONDS, Program
 from trek.seats.stream import Line, StreamBot
 from trek.table.clock import fair_clock
-from trek.table.seat import Desk, Seat
+from trek.table.seat import AnswerSink, Seat
 from trek.v1.game_pb2 import Clock
 from trek.v1.play_pb2 import BotMessage, GameEnd, GameStart, Hello, HostMessage
 
@@ -38,7 +38,7 @@ class GrpcChildBot(StreamBot):
     async def ready(self) -> None:
         async with self._starting:
             if self.program.running and not self._is_sound():
-                await fair_clock().wait(self._next_change(), CATCH_UP_SECONDS)
+                await fair_clock().wait(self._next_change(), HANG_CHECK_SECONDS)
                 # It may only be slow, so its other games get their full time.
                 while self.program.running and self.seats and not self._is_sound():
                     await self._next_change()
@@ -48,9 +48,9 @@ class GrpcChildBot(StreamBot):
     def is_reused(self) -> bool:
         return self.program.has_left_a_game
 
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
-        self.program.sit(desk)
-        return super().sit(start, desk)
+    def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
+        self.program.sit(sink)
+        return super().sit(start, sink)
 
     async def close(self) -> None:
         self.say_goodbye("the games are over")
@@ -90,7 +90,7 @@ class GrpcChildBot(StreamBot):
             self.program.child.read_stderr()
 
     def leave(self, game_id: str, end: GameEnd | None) -> None:
-        self.program.leave(self.seats[game_id].desk)
+        self.program.leave(self.seats[game_id].sink)
         # A bot that is never told of a game's end would keep its place for ever.
         self._behind |= end is None or game_id in self._owed
         super().leave(game_id, end)

@@ -18,8 +18,8 @@ from trek.v1.play_pb2 import (
 )
 
 
-class PlainDesk(Protocol):
-    """The part of a `Desk` that takes no commitments."""
+class ChoiceSink(Protocol):
+    """The part of a `AnswerSink` that takes no commitments."""
 
     def choose(self, step: int, action: str) -> None: ...
 
@@ -30,11 +30,11 @@ class PlainDesk(Protocol):
     def crashed(self, reason: str) -> None: ...
 
 
-class OpenSeat(Seat):
-    """Sits between any local bot and a desk, which is handed nothing but plain choices."""
+class HostSealedSeat(Seat):
+    """Sits between any local bot and a sink, which is handed nothing but plain choices."""
 
-    def __init__(self, bot: Bot, start: GameStart, desk: PlainDesk) -> None:
-        self._game_id, self._number, self._desk = start.game_id, start.seat, desk
+    def __init__(self, bot: Bot, start: GameStart, sink: ChoiceSink) -> None:
+        self._game_id, self._number, self._sink = start.game_id, start.seat, sink
         # By the steps that it was asked, its digest. A repeat from one step must not undo the next.
         self._sealed: dict[int, bytes] = {}
         self._seat = bot.sit(start, self)
@@ -47,7 +47,7 @@ class OpenSeat(Seat):
         self._seat.end(end)
 
     def choose(self, step: int, action: str) -> None:
-        self._desk.choose(step, action)
+        self._sink.choose(step, action)
 
     def act(self, step: int, action: str) -> None:
         self.choose(step, action)
@@ -68,10 +68,10 @@ class OpenSeat(Seat):
         self.choose(step, action)
 
     def repeat(self) -> None:
-        self._desk.repeat()
+        self._sink.repeat()
 
     def output(self, text: str) -> None:
-        self._desk.output(text)
+        self._sink.output(text)
 
     def crashed(self, reason: str) -> None:
-        self._desk.crashed(reason)
+        self._sink.crashed(reason)

@@ -9,9 +9,9 @@ from functools import cache
 
 from trek.bots.spec import BotSpec
 from trek.games.house import house_player
-from trek.games.house_turn import Turn
+from trek.games.house_turn import HouseTurn
 from trek.match.messages import Question
-from trek.table.seat import Bot, Desk, Seat
+from trek.table.seat import AnswerSink, Bot, Seat
 from trek.v1.play_pb2 import GameEnd, GameStart
 
 
@@ -26,13 +26,13 @@ class HouseBot(Bot):
         self._name = spec.argv[0]
         self._seat = _InlineSeat if inline else _ThreadSeat
 
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
-        return self._seat(house_player(self._name, start).choose, desk)
+    def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
+        return self._seat(house_player(self._name, start).choose, sink)
 
 
 class _HouseSeat(Seat):
-    def __init__(self, choose: Callable[[Turn], str], desk: Desk) -> None:
-        self._choose, self._desk = choose, desk
+    def __init__(self, choose: Callable[[HouseTurn], str], sink: AnswerSink) -> None:
+        self._choose, self._sink = choose, sink
         self._over = False
 
     def end(self, end: GameEnd | None) -> None:
@@ -43,17 +43,17 @@ class _InlineSeat(_HouseSeat):
     def ask(self, question: Question) -> None:
         self.turn(question)
 
-    def turn(self, turn: Turn) -> None:
+    def turn(self, turn: HouseTurn) -> None:
         try:
             action = self._choose(turn)
         except Exception as error:
-            self._desk.crashed(f"the house bot failed: {error!r}")
+            self._sink.crashed(f"the house bot failed: {error!r}")
         else:
-            self._desk.choose(turn.step, action)
+            self._sink.choose(turn.step, action)
 
 
 class _ThreadSeat(_HouseSeat):
-    def turn(self, turn: Turn) -> None:
+    def turn(self, turn: HouseTurn) -> None:
         loop = asyncio.get_running_loop()
 
         def think() -> None:
@@ -62,7 +62,7 @@ class _ThreadSeat(_HouseSeat):
 
         _thinker().put(think)
 
-    def _thought(self, turn: Turn) -> str | Exception:
+    def _thought(self, turn: HouseTurn) -> str | Exception:
         try:
             return "" if self._over else self._choose(turn)
         except Exception as error:
@@ -72,9 +72,9 @@ class _ThreadSeat(_HouseSeat):
         if self._over:
             return
         if isinstance(thought, str):
-            self._desk.choose(step, thought)
+            self._sink.choose(step, thought)
         else:
-            self._desk.crashed(f"the house bot failed: {thought!r}")
+            self._sink.crashed(f"the house bot failed: {thought!r}")
 
 
 @cache

@@ -8,9 +8,9 @@ from trek.bots.spec import BotSpec
 from trek.games.plain import plain, unwrapped
 from trek.seats.hints import UNFLUSHED, near_miss
 from trek.seats.line_reader import LineReader
-from trek.seats.program import CATCH_UP_SECONDS, Program
+from trek.seats.program import HANG_CHECK_SECONDS, Program
 from trek.table.clock import fair_clock
-from trek.table.seat import PROTOCOL, Bot, Desk, Seat
+from trek.table.seat import PROTOCOL, AnswerSink, Bot, Seat
 from trek.v1.game_pb2 import Clock
 from trek.v1.play_pb2 import GameEnd, GameStart, Turn
 
@@ -18,12 +18,12 @@ _HELLO = 0
 _encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
 
-class StdioBot(Bot):
+class JsonLinesBot(Bot):
     def __init__(self, spec: BotSpec, clock: Clock, sandbox: bool = False) -> None:
         super().__init__(spec.player)
         self.program = Program(spec, clock.startup_ms, sandbox)
         # The lines that it has yet to answer: by id, whose turn it was and for which step.
-        self._owed: dict[int, tuple[_StdioSeat | None, int]] = {}
+        self._owed: dict[int, tuple[_JsonLinesSeat | None, int]] = {}
         self.last_id = _HELLO
         self._caught_up: asyncio.Future[None] | None = None
 
@@ -32,7 +32,7 @@ class StdioBot(Bot):
         return bool(self._owed)
 
     async def ready(self) -> None:
-        if not (await self.catches_up(CATCH_UP_SECONDS) and self.program.running):
+        if not (await self.catches_up(HANG_CHECK_SECONDS) and self.program.running):
             await self._restart()
 
     async def catches_up(self, seconds: float) -> bool:
@@ -45,8 +45,8 @@ class StdioBot(Bot):
     def is_reused(self) -> bool:
         return self.program.has_left_a_game
 
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
-        self.program.sit(desk)
+    def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
+        self.program.sit(sink)
         self.send(
             {
                 "type": "start",
@@ -58,7 +58,7 @@ class StdioBot(Bot):
                 "bot_seed": start.bot_seed,
             }
         )
-        return _StdioSeat(self, desk)
+        return _JsonLinesSeat(self, sink)
 
     async def close(self) -> None:
         await self.program.stop()
@@ -67,7 +67,7 @@ class StdioBot(Bot):
         if self.program.child:
             self.program.child.write(f"{_encode(line)}\n".encode())
 
-    def ask(self, seat: "_StdioSeat", turn: Turn) -> None:
+    def ask(self, seat: "_JsonLinesSeat", turn: Turn) -> None:
         self.last_id += 1
         self._owed[self.last_id] = seat, turn.step
         self.send(
@@ -103,8 +103,8 @@ class StdioBot(Bot):
             self.program.child.read_stderr()
         if seat is None:
             self.program.greeted()
-        elif seat.desk:
-            seat.desk.choose(step, action)
+        elif seat.sink:
+            seat.sink.choose(step, action)
         if self._caught_up and not self._owed:
             self._caught_up.set_result(None)
             self._caught_up = None
@@ -119,18 +119,18 @@ class StdioBot(Bot):
         )
 
 
-class _StdioSeat(Seat):
-    def __init__(self, bot: StdioBot, desk: Desk) -> None:
+class _JsonLinesSeat(Seat):
+    def __init__(self, bot: JsonLinesBot, sink: AnswerSink) -> None:
         self._bot = bot
-        self.desk: Desk | None = desk
+        self.sink: AnswerSink | None = sink
 
     def turn(self, turn: Turn) -> None:
         self._bot.ask(self, turn)
 
     def end(self, end: GameEnd | None) -> None:
-        if self.desk:
-            self._bot.program.leave(self.desk)
-        self.desk = None
+        if self.sink:
+            self._bot.program.leave(self.sink)
+        self.sink = None
         if end is not None:
             self._bot.send(
                 {

@@ -13,9 +13,9 @@ def open_bot(spec: BotSpec, clock: Clock, *, sandbox: bool = False, inline: bool
 
         return HouseBot(spec, inline)
     if spec.kind == "stdio":
-        from trek.seats.json_lines import StdioBot
+        from trek.seats.json_lines import JsonLinesBot
 
-        return StdioBot(spec, clock, sandbox)
+        return JsonLinesBot(spec, clock, sandbox)
     if spec.kind == "grpc":
         from trek.seats.grpc_child import GrpcChildBot
 

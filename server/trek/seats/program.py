@@ -10,13 +10,13 @@ from trek.bots.spec import BotSpec
 from trek.errors import TrekError
 from trek.inputs.text import quoted
 from trek.process.child import Child
-from trek.process.launch import Launch, Tail, host_environment, why_unrunnable
+from trek.process.launch import Launch, OutputTail, host_environment, why_unrunnable
 from trek.seats.line_reader import LineReader
 from trek.table.clock import fair_clock
-from trek.table.seat import BrokenBot, Desk
+from trek.table.seat import AnswerSink, BrokenBot
 
 # How long a bot that still owes an answer when its game ends may take to show that it is not hung.
-CATCH_UP_SECONDS = 0.25
+HANG_CHECK_SECONDS = 0.25
 _TAIL_LINES = 15
 _ALONE_IN_SANDBOX = (
     "In the sandbox a command sees only the files that it names; for more, give the bot a folder "
@@ -31,7 +31,7 @@ def require_command(spec: BotSpec) -> None:
 
 
 class Program:
-    """A bot's command. Its death goes to the desks at which it sits.
+    """A bot's command. Its death is reported to each game in which it sits.
 
     So does its output, unless `on_output` is there to choose among them.
     """
@@ -46,7 +46,7 @@ class Program:
         self._on_output = on_output
         self._spec, self._startup_ms, self._sandbox = spec, startup_ms, sandbox
         self._marker = new_marker(spec.folder, "run") if spec.folder and not sandbox else None
-        self._desks: list[Desk] = []
+        self._sinks: list[AnswerSink] = []
         self._hello: asyncio.Future[None] | None = None
         self._reader: LineReader | None = None
         self._greeted = False
@@ -54,7 +54,7 @@ class Program:
         self.has_left_a_game = False
         self._ending = "was not started"
         self.child: Child | None = None
-        self.tail = Tail(_TAIL_LINES)
+        self.tail = OutputTail(_TAIL_LINES)
 
     @property
     def running(self) -> bool:
@@ -62,7 +62,7 @@ class Program:
 
     @property
     def ending(self) -> str:
-        """How its last process ended, by the keeper's word where that says more than a pipe's."""
+        """How its last process ended, by the supervisor's word where a pipe says less."""
         told = self.child.ending if self.child else None
         return told if told and told != "was stopped" else self._ending
 
@@ -74,7 +74,7 @@ class Program:
     ) -> None:
         """Follow it with `await_hello`. `socket` is one that the sandbox must let through."""
         spec = self._spec
-        self.tail = Tail(_TAIL_LINES)
+        self.tail = OutputTail(_TAIL_LINES)
         self._greeted = self._has_sat = self.has_left_a_game = False
         self._reader = reader
         require_command(spec)
@@ -113,27 +113,27 @@ class Program:
         advice = f" {_ALONE_IN_SANDBOX}" if alone else ""
         raise BrokenBot(f"{name} {self.ending} before it answered hello.{advice}\n{self.tail}")
 
-    def sit(self, desk: Desk) -> None:
-        self._desks.append(desk)
+    def sit(self, sink: AnswerSink) -> None:
+        self._sinks.append(sink)
         if not self._has_sat and self.tail.text:
-            desk.output(self.tail.text)
+            sink.output(self.tail.text)
         self._has_sat = True
         if not self.running:
-            asyncio.get_running_loop().call_soon(self._report_crash, desk)
+            asyncio.get_running_loop().call_soon(self._report_crash, sink)
 
-    def leave(self, desk: Desk) -> None:
+    def leave(self, sink: AnswerSink) -> None:
         self.has_left_a_game = True
         if self.child:
             self.child.read_stderr()
-        if desk in self._desks:
-            self._desks.remove(desk)
+        if sink in self._sinks:
+            self._sinks.remove(sink)
 
     def output(self, text: str) -> None:
         self.tail.add(text)
         if self._on_output:
             self._on_output(text)
-        elif self._desks:
-            self._desks[-1].output(text)
+        elif self._sinks:
+            self._sinks[-1].output(text)
 
     async def stop(self) -> None:
         if self.child:
@@ -149,9 +149,9 @@ class Program:
         self._last_words()
         if self._hello and not self._hello.done():
             self._hello.set_result(None)
-        for desk in list(self._desks):
-            self._report_crash(desk)
+        for sink in list(self._sinks):
+            self._report_crash(sink)
 
-    def _report_crash(self, desk: Desk) -> None:
-        if desk in self._desks:
-            desk.crashed(f"its process {self.ending}")
+    def _report_crash(self, sink: AnswerSink) -> None:
+        if sink in self._sinks:
+            sink.crashed(f"its process {self.ending}")

@@ -4,7 +4,7 @@ import asyncio
 from collections import OrderedDict
 from typing import Protocol
 
-from trek.table.seat import PROTOCOL, Bot, Desk, Refused, Seat
+from trek.table.seat import PROTOCOL, AnswerSink, Bot, Refused, Seat
 from trek.v1.game_pb2 import Event, Player
 from trek.v1.play_pb2 import (
     REFUSAL_KIND_MALFORMED,
@@ -46,13 +46,13 @@ class StreamBot(Bot):
         self.seats: dict[str, StreamSeat] = {}
         self._max_games = max_games
         self._line: Line | None = None
-        self._last_desk: Desk | None = None
+        self._last_sink: AnswerSink | None = None
         # Recent ends and the turns before each, for a bot whose stream dropped as they went out.
         self._ends: OrderedDict[str, tuple[list[Turn], GameEnd]] = OrderedDict()
 
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
-        seat = self.seats[start.game_id] = StreamSeat(self, start, desk)
-        self._last_desk = desk
+    def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
+        seat = self.seats[start.game_id] = StreamSeat(self, start, sink)
+        self._last_sink = sink
         self.send(HostMessage(start=start))
         return seat
 
@@ -63,12 +63,12 @@ class StreamBot(Bot):
 
     def output(self, text: str) -> None:
         """Its process's output goes to the game that it is answering, or last answered."""
-        if self._last_desk is not None:
-            self._last_desk.output(text)
+        if self._last_sink is not None:
+            self._last_sink.output(text)
 
     def crashed(self, reason: str) -> None:
         for seat in list(self.seats.values()):
-            seat.desk.crashed(reason)
+            seat.sink.crashed(reason)
 
     def say_goodbye(self, reason: str) -> None:
         if line := self._line:
@@ -115,7 +115,7 @@ class StreamBot(Bot):
                 line.send(HostMessage(end=end))
         for seat in self.seats.values():
             line.send(HostMessage(start=seat.start))
-            seat.desk.repeat()
+            seat.sink.repeat()
         self.connected.set()
 
     def detach(self, line: Line) -> None:
@@ -139,15 +139,15 @@ class StreamBot(Bot):
             seat = self.seats.get(answer.game_id)
             if seat is None:
                 raise Refused(REFUSAL_KIND_UNKNOWN_GAME, "you have no seat in such a running game")
-            self._last_desk = seat.desk
+            self._last_sink = seat.sink
             if kind == "reveal":
-                seat.desk.reveal(answer.step, answer.action, answer.salt)
+                seat.sink.reveal(answer.step, answer.action, answer.salt)
                 return
             self.before_answer()
             if kind == "commit":
-                seat.desk.commit(answer.step, answer.digest)
+                seat.sink.commit(answer.step, answer.digest)
             else:
-                seat.desk.act(answer.step, answer.action)
+                seat.sink.act(answer.step, answer.action)
         except Refused as refused:
             refusal = Refusal(
                 game_id=answer.game_id[:_MAX_ID_LENGTH],
@@ -159,8 +159,8 @@ class StreamBot(Bot):
 
     def leave(self, game_id: str, end: GameEnd | None) -> None:
         seat = self.seats.pop(game_id)
-        if seat.desk is self._last_desk:
-            self._last_desk = None
+        if seat.sink is self._last_sink:
+            self._last_sink = None
         if end is not None:
             self._ends[game_id] = seat.turns, end
             if len(self._ends) > 2 * self.capacity:
@@ -169,9 +169,9 @@ class StreamBot(Bot):
 
 
 class StreamSeat(Seat):
-    def __init__(self, bot: StreamBot, start: GameStart, desk: Desk) -> None:
+    def __init__(self, bot: StreamBot, start: GameStart, sink: AnswerSink) -> None:
         self.start = start
-        self.desk = desk
+        self.sink = sink
         self.turns: list[Turn] = []
         self._bot = bot
 

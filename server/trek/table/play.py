@@ -5,16 +5,16 @@ import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from trek.match.chain import Link, head, link
-from trek.match.record import Opening, Record
+from trek.match.record import GameRecord, Opening
 from trek.match.referee import Referee
-from trek.match.replay import Replay
+from trek.match.replay import Replayer
 from trek.table.seat import Bot, BrokenBot
-from trek.table.seat_state import Place
+from trek.table.seat_state import SeatState
 from trek.v1.log_pb2 import LogEvent, Started
 from trek.v1.play_pb2 import Commitments, Reveals
 
 # Makes a step's events durable. No seat hears of them until it returns.
-Journal = Callable[[Record], Awaitable[None]]
+SaveStep = Callable[[GameRecord], Awaitable[None]]
 Entropy = Callable[[int], bytes]
 
 
@@ -22,9 +22,9 @@ async def play_game(
     setup: Started,
     dice_seed: bytes,
     bots: Sequence[Bot],
-    journal: Journal | None = None,
+    journal: SaveStep | None = None,
     entropy: Entropy = os.urandom,
-) -> Record:
+) -> GameRecord:
     """Plays a game between `bots`, by seat, and returns its whole log.
 
     `setup` needs the game id, game, options, clock, deal seed, origin and time; the players are
@@ -35,7 +35,7 @@ async def play_game(
     seated.MergeFrom(setup)
     for seat in broken:
         seated.absent.add(seat=seat, kind=bots[seat].absence)
-    table = _Table(Referee(seated, dice_seed), [], bots, journal, entropy)
+    table = _GameLoop(Referee(seated, dice_seed), [], bots, journal, entropy)
     table.append(LogEvent(started=table.referee.started))
     return await table.play(broken)
 
@@ -45,20 +45,20 @@ async def resume_game(
     dice_seed: bytes,
     openings: Mapping[int, Opening],
     bots: Sequence[Bot],
-    journal: Journal,
+    journal: SaveStep,
     entropy: Entropy = os.urandom,
-) -> Record:
+) -> GameRecord:
     """Goes on with a game from its log and its secrets. Logged commitments still bind."""
-    referee = Replay(links, dice_seed).finish()
+    referee = Replayer(links, dice_seed).finish()
     broken = await _broken(bots)
-    table = _Table(referee, list(links), bots, journal, entropy)
+    table = _GameLoop(referee, list(links), bots, journal, entropy)
     for seat, digest in (referee.commitments or {}).items():
-        place = table.places[seat]
-        place.step, place.digest = referee.step, digest
+        seat_state = table.seats[seat]
+        seat_state.step, seat_state.digest = referee.step, digest
         if seat in openings:
-            place.action, place.salt = openings[seat]
+            seat_state.action, seat_state.salt = openings[seat]
         else:
-            place.sealed_by_bot = True
+            seat_state.sealed_by_bot = True
     return await table.play(broken)
 
 
@@ -72,21 +72,21 @@ async def _broken(bots: Sequence[Bot]) -> dict[int, str]:
     return broken
 
 
-class _Table:
+class _GameLoop:
     def __init__(
         self,
         referee: Referee,
         links: list[Link],
         bots: Sequence[Bot],
-        journal: Journal | None,
+        journal: SaveStep | None,
         entropy: Entropy,
     ) -> None:
         self.referee = referee
-        self.places = [
-            Place(referee, seat, bot, self._settled, entropy) for seat, bot in enumerate(bots)
+        self.seats = [
+            SeatState(referee, seat, bot, self._settled, entropy) for seat, bot in enumerate(bots)
         ]
         # A house bot may think on the event loop, so it goes before anyone is on the clock.
-        self._asking_order = sorted(self.places, key=lambda place: place.bot.timed)
+        self._asking_order = sorted(self.seats, key=lambda seat_state: seat_state.bot.timed)
         self._links = links
         self._saved = len(links)
         self._journal = journal
@@ -95,51 +95,54 @@ class _Table:
     def append(self, event: LogEvent) -> None:
         self._links.append(link(head(self._links), event))
 
-    async def play(self, broken: Mapping[int, str]) -> Record:
+    async def play(self, broken: Mapping[int, str]) -> GameRecord:
         referee = self.referee
         for seat, why in broken.items():
-            self.places[seat].left = self.places[seat].bot.absence
-            self.places[seat].note(why)
+            self.seats[seat].left = self.seats[seat].bot.absence
+            self.seats[seat].note(why)
         finished = False
         try:
             await self._save_step()
-            for place in self.places:
-                if not place.left:
-                    place.sit()
+            for seat_state in self.seats:
+                if not seat_state.left:
+                    seat_state.sit()
             while referee.result is None:
                 await self._step()
             finished = True
         finally:
-            for place in self.places:
-                place.rise(head(self._links) if finished else None)
+            for seat_state in self.seats:
+                seat_state.rise(head(self._links) if finished else None)
         return self._record(0)
 
     async def _step(self) -> None:
         referee = self.referee
         asked = self._asking_order
         if len(referee.asked) < len(asked):
-            asked = [place for place in asked if place.number in referee.asked]
+            asked = [seat_state for seat_state in asked if seat_state.number in referee.asked]
         if referee.commitments is None:
-            for place in asked:
-                place.ask()
+            for seat_state in asked:
+                seat_state.ask()
             await self._until_settled()
             if referee.sealed:
                 await self._seal(asked)
-        revealing = [place for place in asked if place.sealed_by_bot]
+        revealing = [seat_state for seat_state in asked if seat_state.sealed_by_bot]
         if revealing:
             commitments = Commitments(game_id=referee.game_id, step=referee.step)
             for seat, digest in (referee.commitments or {}).items():
                 commitments.commitments.add(seat=seat, digest=digest)
-            for place in revealing:
-                place.ask_reveal(commitments)
+            for seat_state in revealing:
+                seat_state.ask_reveal(commitments)
             await self._until_settled()
 
-        replies = {place.number: (place.action, place.salt, place.think_us) for place in asked}
+        replies = {
+            seat_state.number: (seat_state.action, seat_state.salt, seat_state.think_us)
+            for seat_state in asked
+        }
         # An answer given before a crash stands, and the crash counts at the next step.
         left = {
-            place.number: place.left
-            for place in self.places
-            if place.left and (place.step != referee.step or place.action is None)
+            seat_state.number: seat_state.left
+            for seat_state in self.seats
+            if seat_state.left and (seat_state.step != referee.step or seat_state.action is None)
         }
         logged = referee.resolve(replies, left)
         self.append(logged)
@@ -147,12 +150,16 @@ class _Table:
         if revealing:
             resolved = logged.resolved
             reveals = Reveals(game_id=referee.game_id, step=resolved.step, answers=resolved.answers)
-            for place in revealing:
-                if place.seat is not None:
-                    place.seat.reveals(reveals)
+            for seat_state in revealing:
+                if seat_state.seat is not None:
+                    seat_state.seat.reveals(reveals)
 
-    async def _seal(self, asked: Sequence[Place]) -> None:
-        digests = {place.number: place.digest for place in asked if place.digest is not None}
+    async def _seal(self, asked: Sequence[SeatState]) -> None:
+        digests = {
+            seat_state.number: seat_state.digest
+            for seat_state in asked
+            if seat_state.digest is not None
+        }
         self.append(self.referee.seal(digests))
         if self._journal is not None:
             openings = {p.number: (p.action, p.salt) for p in asked if p.action is not None}
@@ -165,32 +172,34 @@ class _Table:
         if self._journal is not None and self._saved < len(self._links):
             await self._save(self._journal, {})
 
-    async def _save(self, journal: Journal, openings: dict[int, Opening]) -> None:
+    async def _save(self, journal: SaveStep, openings: dict[int, Opening]) -> None:
         record = self._record(self._saved)
         record.openings = openings
         await journal(record)
         self._saved = len(self._links)
 
-    def _record(self, first: int) -> Record:
+    def _record(self, first: int) -> GameRecord:
         referee = self.referee
-        record = Record(referee.started, first, self._links[first:], referee.result)
+        record = GameRecord(referee.started, first, self._links[first:], referee.result)
         if referee.result is None:
             record.dice_seed = referee.dice_seed
         else:
             record.tallies = referee.tallies
-            record.outputs = [output for place in self.places for output in place.outputs()]
+            record.outputs = [
+                output for seat_state in self.seats for output in seat_state.outputs()
+            ]
         return record
 
     async def _until_settled(self) -> None:
-        for place in self.places:
-            if place.waiting:
+        for seat_state in self.seats:
+            if seat_state.waiting:
                 self._all_settled = asyncio.get_running_loop().create_future()
                 await self._all_settled
                 return
 
     def _settled(self) -> None:
         waiter = self._all_settled
-        if waiter is not None and not any(place.waiting for place in self.places):
+        if waiter is not None and not any(seat_state.waiting for seat_state in self.seats):
             self._all_settled = None
             if not waiter.done():
                 waiter.set_result(None)

@@ -1,4 +1,4 @@
-"""What fills a seat. A table talks to a `Seat`, and the seat answers at its `Desk`."""
+"""What fills a seat. A table talks to a `Seat`, and the seat answers at its `AnswerSink`."""
 
 from abc import ABC, abstractmethod
 from typing import Protocol
@@ -24,7 +24,7 @@ class Refused(Exception):
         self.kind = kind
 
 
-class Desk(Protocol):
+class AnswerSink(Protocol):
     """Where one seat hands in what its bot does. Call it on the event loop only."""
 
     def choose(self, step: int, action: str) -> None:
@@ -44,7 +44,7 @@ class Desk(Protocol):
         """After a reconnect: asks again for whatever the seat owes, with all events so far."""
 
     def output(self, text: str) -> None:
-        """Adds to the bot's debug log for the step that it was last asked. The desk caps it."""
+        """Adds to the bot's debug log for the step that it was last asked. The sink caps it."""
 
     def crashed(self, reason: str) -> None:
         """The bot can answer no more, so the seat forfeits."""
@@ -61,7 +61,7 @@ class Seat(ABC):
     def turn(self, turn: Turn) -> None: ...
 
     def commitments(self, commitments: Commitments) -> None:  # noqa: B027
-        """Only for a seat that answered with `Desk.commit`, as is `reveals`."""
+        """Only for a seat that answered with `AnswerSink.commit`, as is `reveals`."""
 
     def reveals(self, reveals: Reveals) -> None:  # noqa: B027
         pass
@@ -97,7 +97,7 @@ class Bot(ABC):
         return False
 
     @abstractmethod
-    def sit(self, start: GameStart, desk: Desk) -> Seat: ...
+    def sit(self, start: GameStart, sink: AnswerSink) -> Seat: ...
 
     async def close(self) -> None:  # noqa: B027
         """Ends its processes. A later `ready` starts them anew."""
@@ -119,5 +119,5 @@ class Absentee(Bot):
     async def ready(self) -> None:
         raise BrokenBot(self._why)
 
-    def sit(self, start: GameStart, desk: Desk) -> Seat:
+    def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
         raise AssertionError("a bot that is never ready is never seated")

@@ -1,4 +1,4 @@
-"""One seat's place at a table: what it has been asked, its clock, and what it has handed in."""
+"""One seat's state at a table: what it has been asked, its clock, and what it has handed in."""
 
 import asyncio
 from collections.abc import Callable
@@ -24,12 +24,12 @@ from trek.v1.play_pb2 import (
 MAX_OUTPUT = 64 * 1024
 # How long a clock waits for a bot that is still busy with the turn that it has just lost.
 # Without it one slow answer would cost a fault on every turn until the bot caught up.
-CATCH_UP_SECONDS = 2.0
+LATE_ANSWER_SECONDS = 2.0
 _MAX_THINK_US = 2**32 - 1
 
 
-class Place:
-    """The `Desk` of a real game."""
+class SeatState:
+    """The `AnswerSink` of a real game."""
 
     def __init__(
         self,
@@ -201,7 +201,7 @@ class Place:
             return  # it is being restarted, and is asked when it is back
         if self.bot.timed:
             self._allowed = seconds + self._free
-            self._start_clock(CATCH_UP_SECONDS if len(self._owed) == 1 else 0)
+            self._start_clock(LATE_ANSWER_SECONDS if len(self._owed) == 1 else 0)
         else:
             self._since = self._now()
         self._send()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from trek.bots.spec import BotSpec
 from trek.log.database import open_to_read
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.run.plan import Booking, Plan
 from trek.run.workers.sizing import asked_at_once, default_workers
 from trek.tournament.field import local_field
@@ -83,7 +83,7 @@ def _a_game(plan: Plan, seats: int) -> tuple[float, float]:
     return least, least + thinking_ms / 1000 / len(records)
 
 
-async def _sample(plan: Plan, seats: int) -> Sequence[Record]:
+async def _sample(plan: Plan, seats: int) -> Sequence[GameRecord]:
     deadline = time.monotonic() + _SAMPLE_SECONDS
 
     def bookings() -> Iterator[Booking]:

@@ -13,7 +13,7 @@ from trek.log import secrets, tournaments
 from trek.log.database import Database, open_to_write
 from trek.log.index import RUNNING
 from trek.log.recorder import Recorder
-from trek.run.executor import Crew, Staffing
+from trek.run.executor import Executor, Parallelism
 from trek.run.plan import Booking, Plan
 from trek.table.seat import BrokenBot
 from trek.tournament import director
@@ -32,12 +32,12 @@ Progress = Callable[[int, int], None]
 
 
 def run_tournament(
-    file: TournamentFile, db: Path, staffing: Staffing, tell: Tell, progress: Progress
+    file: TournamentFile, db: Path, parallelism: Parallelism, tell: Tell, progress: Progress
 ) -> Tournament:
     """Plays whatever is left of it. No database is made unless the first game can be played."""
     field = local_field(file)
     with tournament_lock(db, file.settings.name), ExitStack() as stack:
-        return _Run(file, db, stack, tell, progress).run(field, staffing)
+        return _Run(file, db, stack, tell, progress).run(field, parallelism)
 
 
 def entered(
@@ -58,7 +58,7 @@ class _Run:
         self._tell, self._progress = tell, progress
         self._db = stack.enter_context(open_to_write(path)) if path.exists() else None
 
-    def run(self, field: Sequence[LocalBot], staffing: Staffing) -> Tournament:
+    def run(self, field: Sequence[LocalBot], parallelism: Parallelism) -> Tournament:
         begun, settings, field = entered(self._file, field, self._db)
         if begun and begun.status != RUNNING and self._file.settings.deals == settings.deals:
             return begun
@@ -67,8 +67,8 @@ class _Run:
         specs = [bot.spec for bot in field]
         sandbox, fresh = settings.sandbox, settings.fresh_process
         plan = Plan(specs, template_of(settings), b"", sandbox, fresh, broken)
-        crew = Crew(plan, settings.seats, staffing, self._tell)
-        return asyncio.run(self._play(begun, settings, crew))
+        executor = Executor(plan, settings.seats, parallelism, self._tell)
+        return asyncio.run(self._play(begun, settings, executor))
 
     def _build(self, field: Sequence[LocalBot], sandbox: bool) -> dict[str, str]:
         if sandbox:
@@ -84,11 +84,13 @@ class _Run:
         return broken
 
     async def _play(
-        self, begun: Tournament | None, settings: TournamentSettings, crew: Crew
+        self, begun: Tournament | None, settings: TournamentSettings, executor: Executor
     ) -> Tournament:
-        async with crew:
+        async with executor:
             gone = begun.withdrawn_names() if begun else set()
-            broken = {name: why for name, why in (await crew.try_out()).items() if name not in gone}
+            broken = {
+                name: why for name, why in (await executor.try_out()).items() if name not in gone
+            }
             if broken:
                 self._bear_with(broken, settings, gone)
             db = self._db or self._stack.enter_context(open_to_write(self._path))
@@ -101,8 +103,8 @@ class _Run:
                         director.withdraw(db, tournament, name, reason)
             if played := len(tournament.results):
                 self._tell(f"Resuming {tournament.name} after {plural(played, 'game')}.")
-            crew.use_seed(secrets.tournament_seed(db, tournament.name))
-            await _Rounds(db, tournament, self._progress).play(crew)
+            executor.use_seed(secrets.tournament_seed(db, tournament.name))
+            await _Rounds(db, tournament, self._progress).play(executor)
         return tournament
 
     def _bear_with(
@@ -148,12 +150,12 @@ class _Rounds:
         self._next_look = 0.0
         self._total = self._withdrawals = 0
 
-    async def play(self, crew: Crew) -> None:
+    async def play(self, executor: Executor) -> None:
         tournament = self._tournament
         with Recorder(self._db, lambda _: self._look()) as recorder:
             while director.advance(self._db, tournament):
                 self._count()
-                async with aclosing(crew.play(self._bookings(), self._wanted)) as records:
+                async with aclosing(executor.play(self._bookings(), self._wanted)) as records:
                     async for record in records:
                         self._look()
                         fixture = record.started.fixture

@@ -18,7 +18,7 @@ from trek.errors import InputError, TrekError
 from trek.inputs.text import printable
 from trek.web.assets import STATIC
 from trek.web.pages import templates
-from trek.web.security import Guard
+from trek.web.security import SecurityMiddleware
 from trek.web.site import Notice, Site
 
 
@@ -29,7 +29,7 @@ def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         templates()
-        with site.keeper.running():
+        with site.updater.running():
             yield
 
     def explain(request: Request, error: Exception) -> Response:
@@ -66,7 +66,7 @@ def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:
         exception_handlers=dict.fromkeys([Notice, TrekError, 404, Exception], explain),
         lifespan=lifespan,
     )
-    return Guard(app, loopback)
+    return SecurityMiddleware(app, loopback)
 
 
 def _as_notice(error: Exception) -> Notice:

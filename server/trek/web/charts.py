@@ -35,14 +35,14 @@ class Point(NamedTuple):
     y: float
 
 
-class History(NamedTuple):
+class RatingHistory(NamedTuple):
     axis: Axis
     points: Sequence[Point]
     # The outline of the intervals, as an SVG polygon's points.
     band: str
 
 
-def history(ratings: Sequence[tuple[int, Rating | RatingRow]]) -> History:
+def history(ratings: Sequence[tuple[int, Rating | RatingRow]]) -> RatingHistory:
     """From a bot's rating after so many games, earliest first."""
     # The first intervals are so wide that they would flatten the rest, so they may be cut off.
     settled = [rating for _, rating in ratings[len(ratings) // 4 :]]
@@ -55,4 +55,4 @@ def history(ratings: Sequence[tuple[int, Rating | RatingRow]]) -> History:
         if rating.low is not None and rating.high is not None:
             tops.append(f"{x},{100 - axis.at(rating.high):.2f}")
             bottoms.append(f"{x},{100 - axis.at(rating.low):.2f}")
-    return History(axis, points, " ".join([*tops, *reversed(bottoms)]))
+    return RatingHistory(axis, points, " ".join([*tops, *reversed(bottoms)]))

@@ -12,7 +12,7 @@ from trek.games.registry import find_game
 from trek.games.story import describe_ending, describe_fault
 from trek.inputs.text import plural, printable
 from trek.match.chain import BadLog, Link, head, unchain
-from trek.match.replay import Replay, opening
+from trek.match.replay import Replayer, opening
 from trek.v1.game_pb2 import Event, FaultKind, Result
 from trek.v1.log_pb2 import LogEvent, Sealed, Started
 from trek.web.drawings import DRAWINGS
@@ -25,10 +25,10 @@ _MENTION = re.compile(rf"\[(\d+)\] {_NAME}")
 _CONTINUED = " " * 4
 
 
-def finished_film(links: Sequence[Link]) -> Json:
+def finished_replay(links: Sequence[Link]) -> Json:
     """With every seat's secrets, legal actions and answers. Raises BadLog unless it verifies."""
-    replay = Replay(links)
-    referee = replay.referee
+    replayer = Replayer(links)
+    referee = replayer.referee
     decisions = [
         [
             {
@@ -40,16 +40,16 @@ def finished_film(links: Sequence[Link]) -> Json:
             }
             for answer in resolved.answers
         ]
-        for resolved in replay.steps()
+        for resolved in replayer.steps()
     ]
-    if not replay.log[-1].HasField("ended"):
+    if not replayer.log[-1].HasField("ended"):
         raise BadLog(len(links), "it is missing: the log is cut short before the game's end")
-    frames = _Camera(referee.started, referee.rules, secrets=True).frames(replay.log)
+    frames = _FrameBuilder(referee.started, referee.rules, secrets=True).frames(replayer.log)
     ending = {"receipt": head(links).hex(), "decisions": decisions}
-    return _film(referee.started, links, frames) | ending
+    return _replay(referee.started, links, frames) | ending
 
 
-def running_film(links: Sequence[Link], first: int = 0) -> Json:
+def running_replay(links: Sequence[Link], first: int = 0) -> Json:
     """What is public, from event `first` on. The dice are secret, so only hashes are checked."""
     log = unchain(links, LogEvent)
     started = opening(log)
@@ -58,11 +58,11 @@ def running_film(links: Sequence[Link], first: int = 0) -> Json:
         rules = game.rules(started.options, len(started.players), started.rules_version)
     except InputError as error:
         raise BadLog(0, str(error)) from None
-    frames = _Camera(started, rules, secrets=False).frames(log, first)
-    return _film(started, links, frames) | {"receipt": None, "decisions": []}
+    frames = _FrameBuilder(started, rules, secrets=False).frames(log, first)
+    return _replay(started, links, frames) | {"receipt": None, "decisions": []}
 
 
-def _film(started: Started, links: Sequence[Link], frames: list[Json]) -> Json:
+def _replay(started: Started, links: Sequence[Link], frames: list[Json]) -> Json:
     return {
         "game_id": started.game_id,
         "game": started.game,
@@ -73,7 +73,7 @@ def _film(started: Started, links: Sequence[Link], frames: list[Json]) -> Json:
     }
 
 
-class _Camera:
+class _FrameBuilder:
     def __init__(self, started: Started, rules: Rules[Any], secrets: bool) -> None:
         self._drawing = DRAWINGS[find_game(started.game).name]
         self._spectator = rules.spectator()

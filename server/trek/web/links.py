@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Mapping
 from urllib.parse import quote, urlencode
 
-from trek.rating.results import Bot
+from trek.rating.results import BotId
 from trek.web.rating_group import TOURNAMENT, Scope
 
 
@@ -22,10 +22,10 @@ class Links:
     def home(self) -> str | None:
         return None
 
-    def pool(self, scope: Scope, page: int = 1) -> str | None:
+    def group(self, scope: Scope, page: int = 1) -> str | None:
         return None
 
-    def bot(self, scope: Scope, bot: Bot) -> str | None:
+    def bot(self, scope: Scope, bot: BotId) -> str | None:
         return None
 
     def games(self, scope: Scope, bot: str | None = None) -> str | None:
@@ -44,11 +44,11 @@ class ServedLinks(Links):
     def home(self) -> str:
         return "/"
 
-    def pool(self, scope: Scope, page: int = 1) -> str:
+    def group(self, scope: Scope, page: int = 1) -> str:
         key = "name" if scope.kind == TOURNAMENT else "game"
         return address(f"/{scope.kind}", {key: scope.name, "page": page if page > 1 else None})
 
-    def bot(self, scope: Scope, bot: Bot) -> str:
+    def bot(self, scope: Scope, bot: BotId) -> str:
         return address("/bot", {"name": bot[0], "version": bot[1], scope.kind: scope.name})
 
     def games(self, scope: Scope, bot: str | None = None) -> str:
@@ -61,7 +61,7 @@ class ServedLinks(Links):
 class FolderLinks(Links):
     """One tournament's files, side by side."""
 
-    def __init__(self, bots: Mapping[Bot, int], game_ids: Collection[str]) -> None:
+    def __init__(self, bots: Mapping[BotId, int], game_ids: Collection[str]) -> None:
         self._bots = bots
         self._game_ids = {each for each in game_ids if re.fullmatch("[a-z0-9]{1,64}", each)}
 
@@ -71,10 +71,10 @@ class FolderLinks(Links):
     def home(self) -> str:
         return "index.html"
 
-    def pool(self, scope: Scope, page: int = 1) -> str:
+    def group(self, scope: Scope, page: int = 1) -> str:
         return self.home() if page == 1 else f"standings-{page}.html"
 
-    def bot(self, scope: Scope, bot: Bot) -> str | None:
+    def bot(self, scope: Scope, bot: BotId) -> str | None:
         return f"bot-{self._bots[bot] + 1}.html" if bot in self._bots else None
 
     def games(self, scope: Scope | None = None, bot: str | None = None) -> str | None:

@@ -10,12 +10,12 @@ from trek.log.database import Database
 from trek.log.index import FINISHED, Listing
 from trek.match.chain import BadLog, Link
 from trek.web import assets
-from trek.web.frames import finished_film
+from trek.web.frames import finished_replay
 from trek.web.links import FolderLinks, Links
 from trek.web.pages import GAMES_A_PAGE, LATEST_GAMES, ROWS_A_PAGE, Pages, page_count
-from trek.web.rating_group import TOURNAMENT, Pool, Scope, Standings, bot_of
-from trek.web.reading import find_games, read_log, started_of
-from trek.web.standings_cache import Ledger
+from trek.web.rating_group import TOURNAMENT, RatingGroup, Scope, Standings, bot_of
+from trek.web.reading import find_games, read_game, started_of
+from trek.web.standings_cache import StandingsCache
 
 # Marks a folder as ours, so that it may be written again.
 _MARK = ".trekctl-site"
@@ -24,8 +24,8 @@ _PAGE_FILE = re.compile(r"(bot|games?|standings)-[a-z0-9]+\.html")
 
 def single_file(links: list[Link]) -> str:
     """Raises BadLog unless the game verifies."""
-    film = finished_film(links)
-    return Pages(Links()).game(started_of(links), film)
+    replay = finished_replay(links)
+    return Pages(Links()).game(started_of(links), replay)
 
 
 def publish(
@@ -35,7 +35,7 @@ def publish(
     if folder.exists() and not (folder / _MARK).exists() and not _is_empty(folder):
         raise InputError(f"{folder}: already holds something else; name a new or empty folder")
     scope = Scope(TOURNAMENT, tournaments.find(db, name).name)
-    pool, standings = _rated(db, scope)
+    group, standings = _rated(db, scope)
     games = find_games(db, scope.filters() | {"status": FINISHED}, most_games)
     links = FolderLinks(standings.bots, [listing.game.game_id for listing in games])
     written = set()
@@ -47,7 +47,7 @@ def publish(
             _assets(links, standings.game),
             _replays(db, links, games, progress),
             _lists(links, scope, games, standings.games),
-            _standings(db, links, pool, standings, games[:LATEST_GAMES]),
+            _standings(db, links, group, standings, games[:LATEST_GAMES]),
         ):
             for file, text in files:
                 if file is not None:
@@ -69,17 +69,17 @@ def _is_empty(folder: Path) -> bool:
     return folder.is_dir() and all(path.name.startswith(".") for path in folder.iterdir())
 
 
-def _rated(db: Database, scope: Scope) -> tuple[Pool, Standings]:
-    ledger = Ledger(only=scope.name)
-    ledger.read(db)
-    pool = ledger.pools[scope]
-    if pool.stale:
-        pool.fit()
-    if pool.standings is None:
-        raise TrekError(pool.problem)
-    while pool.fit_past():
+def _rated(db: Database, scope: Scope) -> tuple[RatingGroup, Standings]:
+    cache = StandingsCache(only=scope.name)
+    cache.read(db)
+    group = cache.groups[scope]
+    if group.stale:
+        group.fit()
+    if group.standings is None:
+        raise TrekError(group.problem)
+    while group.fit_past():
         pass
-    return pool, pool.standings
+    return group, group.standings
 
 
 def _assets(links: FolderLinks, game: str) -> _Files:
@@ -95,11 +95,11 @@ def _replays(
 ) -> _Files:
     for done, (game, _) in enumerate(games, 1):
         try:
-            log = read_log(db, game.game_id)
-            film = log.film()
+            log = read_game(db, game.game_id)
+            replay = log.replay()
         except BadLog as error:
             raise error.about(f"game {game.game_id}") from None
-        yield links.game(game.game_id), Pages(links).game(started_of(log.links), film)
+        yield links.game(game.game_id), Pages(links).game(started_of(log.links), replay)
         progress(done, len(games))
 
 
@@ -118,12 +118,16 @@ def _lists(links: FolderLinks, scope: Scope, games: Sequence[Listing], total: in
 
 
 def _standings(
-    db: Database, links: FolderLinks, pool: Pool, standings: Standings, latest: Sequence[Listing]
+    db: Database,
+    links: FolderLinks,
+    group: RatingGroup,
+    standings: Standings,
+    latest: Sequence[Listing],
 ) -> _Files:
-    scope, pages = pool.scope, Pages(links)
+    scope, pages = group.scope, Pages(links)
     for row in standings.rows:
         filters = scope.filters() | {"bot": row.name, "status": FINISHED}
         own = find_games(db, filters, GAMES_A_PAGE)
-        yield links.bot(scope, bot_of(row)), pages.bot(pool, standings, row, own)
+        yield links.bot(scope, bot_of(row)), pages.bot(group, standings, row, own)
     for page in range(page_count(len(standings.rows), ROWS_A_PAGE), 0, -1):
-        yield links.pool(scope, page), pages.standings(scope, standings, page, latest)
+        yield links.group(scope, page), pages.standings(scope, standings, page, latest)

@@ -22,8 +22,8 @@ from trek.web.rating_group import (
     LADDER,
     RATINGS,
     TOURNAMENT,
-    Conduct,
-    Pool,
+    BotActivity,
+    RatingGroup,
     Scope,
     Standings,
     bot_of,
@@ -109,8 +109,8 @@ class Pages:
             scope=scope,
             standings=standings,
             rows=standings.rows[(page - 1) * ROWS_A_PAGE : page * ROWS_A_PAGE],
-            earlier=self.links.pool(scope, page - 1) if page > 1 else None,
-            later=self.links.pool(scope, page + 1) if page < last else None,
+            earlier=self.links.group(scope, page - 1) if page > 1 else None,
+            later=self.links.group(scope, page + 1) if page < last else None,
             crossed=standings.rows[:_CROSSTABLE_BOTS],
             by_name={row.name: row for row in standings.rows},
             latest=latest,
@@ -120,7 +120,7 @@ class Pages:
 
     def bot(
         self,
-        pool: Pool,
+        group: RatingGroup,
         standings: Standings,
         row: RatingRow,
         latest: Sequence[Listing],
@@ -129,20 +129,20 @@ class Pages:
         bot = bot_of(row)
         ratings: list[tuple[int, Rating | RatingRow]] = [
             (games, past[bot])
-            for games, past in sorted(pool.past.items())
+            for games, past in sorted(group.past.items())
             if bot in past and games < standings.games
         ]
         scores = ((other, standings.score(row, other)) for other in standings.rows)
         opponents = [(other, score) for other, score in scores if score.games]
         return self.render(
             "bot",
-            scope=pool.scope,
+            scope=group.scope,
             standings=standings,
             row=row,
             history=charts.history([*ratings, (standings.games, row)]),
             opponents=opponents[:ROWS_A_PAGE],
             opponent_count=len(opponents),
-            conduct=pool.conduct.get(bot) or Conduct(),
+            activity=group.activity.get(bot) or BotActivity(),
             versions=[each for each in standings.bots if each[0] == row.name][-_MOST_VERSIONS:],
             latest=latest,
             siblings=siblings,
@@ -160,12 +160,12 @@ class Pages:
             "games", games=games, newer=newer, older=older, filters=filters, **values
         )
 
-    def game(self, started: Started, film: Json) -> str:
+    def game(self, started: Started, replay: Json) -> str:
         if started.tournament:
             scope = Scope(TOURNAMENT, started.tournament)
         else:
             scope = Scope(LADDER if started.origin == ORIGIN_LADDER else RATINGS, started.game)
-        return self.render("game", started.game, started=started, film=film, scope=scope)
+        return self.render("game", started.game, started=started, replay=replay, scope=scope)
 
 
 def page_count(items: int, size: int) -> int:

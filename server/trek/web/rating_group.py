@@ -10,15 +10,15 @@ from trek.errors import InputError
 from trek.log.index import SeatRow
 from trek.log.ratings import RatingRow, rating_row
 from trek.rating.elo import Rating, rate
-from trek.rating.pair_scores import Floats, Meetings
-from trek.rating.results import Bot, Results, Score
+from trek.rating.pair_scores import Floats, PairScores
+from trek.rating.results import BotId, Results, Score
 from trek.tournament.state import Tournament
-from trek.web.tournament_summary import Progress, progress_of
+from trek.web.tournament_summary import TournamentSummary, summary_of
 
 RATINGS, LADDER, TOURNAMENT = KINDS = ("ratings", "ladder", "tournament")
 _MOST_PAST_FITS = 16
 _LATEST_FAULTS = 10
-# After a fit, a pool rests this many times as long as the fit took.
+# After a fit, a group rests this many times as long as the fit took.
 _REST = 4
 
 
@@ -35,7 +35,7 @@ class Scope(NamedTuple):
         return {"game": self.name, "origin": LADDER if self.kind == LADDER else None}
 
 
-class Slip(NamedTuple):
+class FaultRef(NamedTuple):
     """One fault."""
 
     game_id: str
@@ -44,35 +44,35 @@ class Slip(NamedTuple):
 
 
 @dataclass(slots=True)
-class Conduct:
+class BotActivity:
     """A bot's thinking times and faults. Pages read it while it changes, so parts are replaced."""
 
     answers: int = 0
     think_us: int = 0
     longest_us: int = 0
     faults: Counter[str] = field(default_factory=Counter)
-    latest: Sequence[Slip] = ()
+    latest: Sequence[FaultRef] = ()
 
-    def add(self, seat: SeatRow, slips: Sequence[Slip]) -> None:
+    def add(self, seat: SeatRow, fault_refs: Sequence[FaultRef]) -> None:
         self.answers += seat.answers
         self.think_us += seat.think_us
         self.longest_us = max(self.longest_us, seat.longest_us)
-        if slips:
-            self.faults = self.faults + Counter(slip.kind for slip in slips)
-            self.latest = [*reversed(slips), *self.latest][:_LATEST_FAULTS]
+        if fault_refs:
+            self.faults = self.faults + Counter(fault.kind for fault in fault_refs)
+            self.latest = [*reversed(fault_refs), *self.latest][:_LATEST_FAULTS]
 
 
 @dataclass(frozen=True)
 class Standings:
-    """A pool as of one fit."""
+    """A group as of one fit."""
 
     game: str
     games: int
     rows: Sequence[RatingRow]
     # In the order of their first games.
-    bots: Mapping[Bot, int]
+    bots: Mapping[BotId, int]
     scores: Floats
-    progress: Progress | None
+    progress: TournamentSummary | None
 
     def score(self, first: RatingRow, second: RatingRow) -> Score:
         own, other = self.bots[bot_of(first)], self.bots[bot_of(second)]
@@ -80,20 +80,20 @@ class Standings:
         return Score(points, round(points + self.scores[other, own]))
 
 
-def bot_of(row: RatingRow | SeatRow) -> Bot:
+def bot_of(row: RatingRow | SeatRow) -> BotId:
     return row.name, row.version
 
 
-class Pool:
-    """One thread changes it. Others may read `standings`, `problem`, `conduct` and `past`."""
+class RatingGroup:
+    """One thread changes it. Others may read `standings`, `problem`, `activity` and `past`."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.standings: Standings | None = None
         self.problem: str | None = None
-        self.conduct: dict[Bot, Conduct] = {}
+        self.activity: dict[BotId, BotActivity] = {}
         # The ratings as they stood after so many games.
-        self.past: Mapping[int, Mapping[Bot, Rating]] = {}
+        self.past: Mapping[int, Mapping[BotId, Rating]] = {}
         self.results = Results()
         self.tournament: Tournament | None = None
         self.stale = False
@@ -113,7 +113,7 @@ class Pool:
         """Fills in one more point of `past`. Says whether there was one to fill in."""
         if self.standings is None or self.problem:
             return False
-        # Doubling the stride keeps half the points, so a growing pool costs few new fits.
+        # Doubling the stride keeps half the points, so a growing group costs few new fits.
         stride = 1 << (self.standings.games // _MOST_PAST_FITS).bit_length()
         wanted = range(stride, self.standings.games, stride)
         games = next((games for games in wanted if games not in self.past), None)
@@ -131,8 +131,8 @@ class Pool:
         else:
             game, rows = tournament.settings.game, tournament.standings()
         bots = {bot: index for index, bot in enumerate(results.bots)}
-        progress = None if tournament is None else progress_of(tournament)
-        return Standings(game, len(results), rows, bots, Meetings(results).scores(), progress)
+        progress = None if tournament is None else summary_of(tournament)
+        return Standings(game, len(results), rows, bots, PairScores(results).scores(), progress)
 
 
 def _first(results: Results, games: int) -> Results:

@@ -8,7 +8,7 @@ from trek.log.database import Database
 from trek.log.index import FINISHED, GameRow, Listing
 from trek.match.chain import BadLog, Link
 from trek.v1.log_pb2 import LogEvent, Started
-from trek.web.frames import Json, finished_film, running_film
+from trek.web.frames import Json, finished_replay, running_replay
 
 FILTERS = ("game", "tournament", "bot", "origin", "status")
 Filters = Mapping[str, str | None]
@@ -22,28 +22,28 @@ def find_games(
     return list(LocalArchive(db).games(query))
 
 
-class Log(NamedTuple):
+class StoredGame(NamedTuple):
     """A game's row and its events, read at one moment."""
 
     row: GameRow
     links: list[Link]
 
-    def film(self, first: int = 0) -> Json:
+    def replay(self, first: int = 0) -> Json:
         """Of a running game, from event `first` on; else all of it. Raises BadLog."""
         if self.row.status != FINISHED:
-            return running_film(self.links, first)
-        film = finished_film(self.links)
-        if (film["game_id"], film["receipt"]) != (self.row.game_id, self.row.head):
+            return running_replay(self.links, first)
+        replay = finished_replay(self.links)
+        if (replay["game_id"], replay["receipt"]) != (self.row.game_id, self.row.head):
             raise BadLog(len(self.links) - 1, "its hash is not the one that the games table holds")
-        return film
+        return replay
 
 
-def read_log(db: Database, prefix: str) -> Log:
+def read_game(db: Database, prefix: str) -> StoredGame:
     """Raises InputError for an unknown game, and BadLog if an event is missing."""
     archive = LocalArchive(db)
     with db.snapshot():
         row = archive.find(prefix).game
-        return Log(row, archive.links(row.game_id))
+        return StoredGame(row, archive.links(row.game_id))
 
 
 def started_of(links: list[Link]) -> Started:

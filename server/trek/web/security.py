@@ -21,7 +21,7 @@ _HEADERS = {
 _WRONG_HOST = "This viewer answers only as localhost. To share it, start it with --host.\n"
 
 
-class Guard:
+class SecurityMiddleware:
     """On loopback it checks the Host header, or any site could read it by rebinding its name."""
 
     def __init__(self, app: ASGIApp, loopback: bool) -> None:

@@ -17,9 +17,9 @@ from trek.log.index import FINISHED, RUNNING, Listing
 from trek.match.chain import BadLog
 from trek.web.links import ServedLinks, address
 from trek.web.pages import GAMES_A_PAGE, LATEST_GAMES, ROWS_A_PAGE, Pages, page_count
-from trek.web.rating_group import KINDS, LADDER, TOURNAMENT, Pool, Scope, Standings, bot_of
-from trek.web.reading import FILTERS, Filters, find_games, read_log, started_of
-from trek.web.standings_cache import Keeper
+from trek.web.rating_group import KINDS, LADDER, TOURNAMENT, RatingGroup, Scope, Standings, bot_of
+from trek.web.reading import FILTERS, Filters, find_games, read_game, started_of
+from trek.web.standings_cache import CacheUpdater
 
 _RUNNING_GAMES = 12
 _HOME_TOURNAMENTS = 6
@@ -39,7 +39,7 @@ class Notice(Exception):
 
 class Site:
     def __init__(self, db_path: Path) -> None:
-        self.keeper = Keeper(db_path)
+        self.updater = CacheUpdater(db_path)
         self.pages = Pages(ServedLinks())
         self._path = db_path
 
@@ -49,12 +49,12 @@ class Site:
             running, latest = self._running_and_latest(db, {})
         if not (rows or running or latest):
             raise self._empty()
-        self.keeper.ready.wait(_PATIENCE_SECONDS)
+        self.updater.ready.wait(_PATIENCE_SECONDS)
         return self.pages.render(
             "home",
             tournaments=rows[:_HOME_TOURNAMENTS],
             tournament_count=len(rows),
-            pools=self.keeper.ledger.pools,
+            groups=self.updater.cache.groups,
             running=running,
             latest=latest,
         )
@@ -70,7 +70,7 @@ class Site:
         return self.pages.render(
             "tournaments",
             tournaments=rows[(page - 1) * ROWS_A_PAGE : page * ROWS_A_PAGE],
-            pools=self.keeper.ledger.pools,
+            groups=self.updater.cache.groups,
             newer=f"/tournaments?page={page - 1}" if page > 1 else None,
             older=f"/tournaments?page={page + 1}" if page < last else None,
         )
@@ -83,7 +83,7 @@ class Site:
                 scope, siblings = Scope(kind, tournaments.find(db, name).name), []
             else:
                 self._await_ratings()
-                siblings = [scope for scope in self.keeper.ledger.pools if scope.kind == kind]
+                siblings = [scope for scope in self.updater.cache.groups if scope.kind == kind]
                 game = request.query_params.get("game")
                 default = siblings[0].name if siblings else next(iter(GAMES))
                 scope = Scope(kind, find_game(game or default).name)
@@ -99,8 +99,8 @@ class Site:
             self._await_ratings()
             played = [
                 scope
-                for scope, pool in self.keeper.ledger.pools.items()
-                if pool.standings and any(row.name == name for row in pool.standings.rows)
+                for scope, group in self.updater.cache.groups.items()
+                if group.standings and any(row.name == name for row in group.standings.rows)
             ]
             played.sort(key=lambda scope: KINDS.index(scope.kind))
             asked = [Scope(kind, query[kind]) for kind in KINDS if kind in query]
@@ -108,7 +108,7 @@ class Site:
             if scope is None or scope not in played:
                 where = "there" if played else "yet"
                 raise InputError(f"no bot named {quoted(name)} has finished a game {where}")
-            pool, standings = self._fitted(scope)
+            group, standings = self._fitted(scope)
             latest = find_games(db, scope.filters() | {"bot": name}, LATEST_GAMES)
         versions = [row for row in standings.rows if row.name == name]
         newest = max(versions, key=lambda row: standings.bots[bot_of(row)])
@@ -117,7 +117,7 @@ class Site:
         row = next((row for row in versions if row.version == wanted), newest)
         general = [each for each in played if each.kind != TOURNAMENT]
         siblings = dict.fromkeys([*general, *played[-_MOST_SIBLINGS:], scope])
-        return self.pages.bot(pool, standings, row, latest, list(siblings))
+        return self.pages.bot(group, standings, row, latest, list(siblings))
 
     def games(self, request: Request) -> str:
         query = request.query_params
@@ -138,22 +138,22 @@ class Site:
 
     def game(self, request: Request) -> str:
         with self._game(request) as db:
-            log = read_log(db, request.path_params["id"])
-            film = log.film()
-        return self.pages.game(started_of(log.links), film)
+            log = read_game(db, request.path_params["id"])
+            replay = log.replay()
+        return self.pages.game(started_of(log.links), replay)
 
     def frames(self, request: Request) -> Response:
         """What a running game has added since event `from`, or all of it once it is over."""
         first = _number(request, "from")
         with self._game(request) as db:
-            log = read_log(db, request.path_params["id"])
+            log = read_game(db, request.path_params["id"])
             if log.row.status != FINISHED and len(log.links) <= first:
                 return Response(status_code=204)
-            return JSONResponse(log.film(first))
+            return JSONResponse(log.replay(first))
 
     def download(self, request: Request) -> Response:
         with self._game(request) as db:
-            log = read_log(db, request.path_params["id"])
+            log = read_game(db, request.path_params["id"])
             if log.row.status != FINISHED:
                 raise InputError("this game is still running; its log comes when it ends")
             return Response("".join(export_lines(log.links)), media_type="application/jsonl")
@@ -177,17 +177,17 @@ class Site:
         )
 
     def _await_ratings(self) -> None:
-        if not self.keeper.ready.wait(_PATIENCE_SECONDS):
+        if not self.updater.ready.wait(_PATIENCE_SECONDS):
             raise _rating()
 
-    def _fitted(self, scope: Scope) -> tuple[Pool, Standings]:
+    def _fitted(self, scope: Scope) -> tuple[RatingGroup, Standings]:
         self._await_ratings()
-        pool = self.keeper.ledger.pools.get(scope)
-        if problem := (pool and pool.problem) or self.keeper.problem:
+        group = self.updater.cache.groups.get(scope)
+        if problem := (group and group.problem) or self.updater.problem:
             raise Notice(500, "No standings can be shown", problem, "trekctl verify --all")
-        if pool and pool.standings:
-            return pool, pool.standings
-        if pool or scope.kind == TOURNAMENT:
+        if group and group.standings:
+            return group, group.standings
+        if group or scope.kind == TOURNAMENT:
             raise _rating()
         if scope.kind == LADDER:
             text = "An arena plays its ladder among the bots that are connected or submitted."

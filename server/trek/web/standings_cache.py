@@ -1,4 +1,4 @@
-"""Keeps every pool up with the database, so that no page has to read or rate all the games."""
+"""Keeps every rating group up with the database, so that no page has to read or rate all the games."""
 
 import logging
 import threading
@@ -15,18 +15,27 @@ from trek.log.database import Database, open_to_read
 from trek.log.index import FINISHED, Listing
 from trek.match.chain import BadLog
 from trek.tournament.state import Tournament
-from trek.web.rating_group import LADDER, RATINGS, TOURNAMENT, Conduct, Pool, Scope, Slip, bot_of
+from trek.web.rating_group import (
+    LADDER,
+    RATINGS,
+    TOURNAMENT,
+    BotActivity,
+    FaultRef,
+    RatingGroup,
+    Scope,
+    bot_of,
+)
 
 _POLL_SECONDS = 0.5
 _log = logging.getLogger(__name__)
 
 
-class Ledger:
+class StandingsCache:
     """What has been read of one database, or with `only` of one tournament in it."""
 
     def __init__(self, only: str | None = None) -> None:
         # Replaced rather than changed, since pages read it from other threads.
-        self.pools: dict[Scope, Pool] = {}
+        self.groups: dict[Scope, RatingGroup] = {}
         self._only = only
         self._last_game: str | None = None
         self._running: list[str] = []
@@ -35,8 +44,8 @@ class Ledger:
         """False once the file has been replaced by another, or by an older copy."""
         game = db.sql.execute("SELECT 1 FROM games WHERE game_id = ?", [self._last_game]).fetchone()
         link = "SELECT hash FROM tournament_events WHERE tournament_key = ? AND seq = ?"
-        for pool in self.pools.values():
-            if read := pool.tournament:
+        for group in self.groups.values():
+            if read := group.tournament:
                 row = tournaments.lookup(db, read.name)
                 found = row and db.sql.execute(link, [row.key, read.events - 1]).fetchone()
                 if found != (read.head,):
@@ -61,60 +70,60 @@ class Ledger:
                 self._follow(db, row)
 
     def _follow(self, db: Database, row: tournaments.TournamentRow) -> None:
-        pool = self._pool(Scope(TOURNAMENT, row.name))
-        if pool.problem or (pool.tournament and pool.tournament.events >= row.events):
+        group = self._group(Scope(TOURNAMENT, row.name))
+        if group.problem or (group.tournament and group.tournament.events >= row.events):
             return
         try:
-            if pool.tournament is None:
-                pool.tournament = Tournament(db, row.name)
+            if group.tournament is None:
+                group.tournament = Tournament(db, row.name)
             else:
-                pool.tournament.refresh(db)
+                group.tournament.refresh(db)
         except BadLog as error:
-            pool.problem, pool.stale = str(error), False
+            group.problem, group.stale = str(error), False
         else:
-            pool.results, pool.stale = pool.tournament.results, True
+            group.results, group.stale = group.tournament.results, True
 
     def _count(self, db: Database, listing: Listing) -> None:
         game, seats = listing
         if len(seats) < 2 or game.game not in GAMES:
             return  # damaged; its own page says so
         # Read before anything changes, so that a failure leaves the game to be counted again.
-        faults = [_slips(db, game.game_id, seat.seat) if seat.faults else [] for seat in seats]
-        pools = [self._pool(Scope(RATINGS, game.game))]
+        faults = [_fault_refs(db, game.game_id, seat.seat) if seat.faults else [] for seat in seats]
+        groups = [self._group(Scope(RATINGS, game.game))]
         if game.origin == LADDER:
-            pools.append(self._pool(Scope(LADDER, game.game)))
+            groups.append(self._group(Scope(LADDER, game.game)))
         bots, ranks = [bot_of(seat) for seat in seats], [seat.rank or 0 for seat in seats]
-        for pool in pools:
-            pool.results.add(bots, ranks, game.deal_id)
-            pool.stale = True
+        for group in groups:
+            group.results.add(bots, ranks, game.deal_id)
+            group.stale = True
         if game.tournament:
             # Its results come from its own chain.
-            pools.append(self._pool(Scope(TOURNAMENT, game.tournament)))
-        for bot, seat, slips in zip(bots, seats, faults, strict=True):
-            for pool in pools:
-                if bot not in pool.conduct:
-                    pool.conduct[bot] = Conduct()
-                pool.conduct[bot].add(seat, slips)
+            groups.append(self._group(Scope(TOURNAMENT, game.tournament)))
+        for bot, seat, fault_refs in zip(bots, seats, faults, strict=True):
+            for group in groups:
+                if bot not in group.activity:
+                    group.activity[bot] = BotActivity()
+                group.activity[bot].add(seat, fault_refs)
 
-    def _pool(self, scope: Scope) -> Pool:
-        if scope not in self.pools:
-            self.pools = self.pools | {scope: Pool(scope)}
-        return self.pools[scope]
+    def _group(self, scope: Scope) -> RatingGroup:
+        if scope not in self.groups:
+            self.groups = self.groups | {scope: RatingGroup(scope)}
+        return self.groups[scope]
 
 
-def _slips(db: Database, game_id: str, seat: int) -> list[Slip]:
+def _fault_refs(db: Database, game_id: str, seat: int) -> list[FaultRef]:
     query = (
         "SELECT step, kind FROM games JOIN faults ON game_key = key"
         " WHERE game_id = ? AND seat = ? ORDER BY step"
     )
-    return [Slip(game_id, *row) for row in db.sql.execute(query, [game_id, seat])]
+    return [FaultRef(game_id, *row) for row in db.sql.execute(query, [game_id, seat])]
 
 
-class Keeper:
-    """Runs a ledger in a thread of its own."""
+class CacheUpdater:
+    """Keeps a cache up to date, in a thread of its own."""
 
     def __init__(self, db_path: Path) -> None:
-        self.ledger = Ledger()
+        self.cache = StandingsCache()
         # Set once the games that were there at the start have been read and rated.
         self.ready = threading.Event()
         self.problem: str | None = None
@@ -124,7 +133,7 @@ class Keeper:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        thread = threading.Thread(target=self._run, name="ledger", daemon=True)
+        thread = threading.Thread(target=self._run, name="cache", daemon=True)
         thread.start()
         try:
             yield
@@ -159,24 +168,24 @@ class Keeper:
             self._forget()
             return False
         with db:
-            if not self.ledger.is_of(db):
+            if not self.cache.is_of(db):
                 self._forget()
-            self.ledger.read(db)
+            self.cache.read(db)
         self._stamp = stamp
         return True
 
     def _forget(self) -> None:
         self.ready.clear()
-        self.ledger, self._stamp = Ledger(), None
+        self.cache, self._stamp = StandingsCache(), None
 
     def _fit(self, until: float) -> None:
-        pools = list(self.ledger.pools.values())[::-1]
-        for pool in pools:
-            if pool.stale and time.monotonic() >= pool.rests_until:
-                pool.fit()
+        groups = list(self.cache.groups.values())[::-1]
+        for group in groups:
+            if group.stale and time.monotonic() >= group.rests_until:
+                group.fit()
         self.ready.set()
-        for pool in pools:
-            while time.monotonic() < until and pool.fit_past():
+        for group in groups:
+            while time.monotonic() < until and group.fit_past():
                 pass
 
 

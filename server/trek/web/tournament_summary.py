@@ -27,7 +27,7 @@ class Column(NamedTuple):
     tables: Sequence[Sequence[Side]]
 
 
-class Progress(NamedTuple):
+class TournamentSummary(NamedTuple):
     status: str
     format: str
     seats: int
@@ -42,10 +42,10 @@ class Progress(NamedTuple):
     latest_round: Column | None
 
 
-def progress_of(tournament: Tournament) -> Progress:
+def summary_of(tournament: Tournament) -> TournamentSummary:
     settings, opened = tournament.settings, tournament.opened
     rules = tournament.format
-    return Progress(
+    return TournamentSummary(
         tournament.status,
         settings.format,
         settings.seats,

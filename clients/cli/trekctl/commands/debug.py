@@ -7,7 +7,7 @@ import click
 from trek.games.story import Story
 from trek.inputs.text import plural, quoted
 from trek.match.chain import Link
-from trek.match.replay import Replay
+from trek.match.replay import Replayer
 from trek.table.seat import Bot
 from trek.v1.game_pb2 import Clock
 from trekctl.listings import given, say_output
@@ -46,16 +46,16 @@ def debug(
     from trek.seats.local import open_bot
 
     with source.log(game) as links:
-        check_seat(seat, len(Replay(links).finish().started.players))
+        check_seat(seat, len(Replayer(links).finish().started.players))
     spec = built_bot(bot, sandbox)
     opened = open_bot(spec, Clock(startup_ms=startup_ms), sandbox=sandbox)
     asyncio.run(_debug(links, seat, opened, as_json))
 
 
 async def _debug(links: Sequence[Link], seat: int, bot: Bot, as_json: bool) -> None:
-    from trek.check.debug import rerun
+    from trek.check.debug import debug_seat
 
-    replay = Replay(links)
+    replay = Replayer(links)
     referee = replay.referee
     names = [player.name for player in referee.started.players]
     story, told = Story(referee.rules, names, [seat]), 0
@@ -66,7 +66,7 @@ async def _debug(links: Sequence[Link], seat: int, bot: Bot, as_json: bool) -> N
     choices: list[dict[str, object]] = []
     differing: list[int] = []
     try:
-        async with aclosing(rerun(replay, links, seat, bot, printed.add)) as answers:
+        async with aclosing(debug_seat(replay, links, seat, bot, printed.add)) as answers:
             async for choice in answers:
                 text = printed.take()
                 choices.append(choice._asdict() | {"differs": choice.differs})

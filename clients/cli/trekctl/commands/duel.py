@@ -12,7 +12,7 @@ from trek.errors import InputError
 from trek.inputs.text import plural
 from trek.rating.sprt import Estimate, Sprt
 from trek.run.duel import Duel
-from trek.run.executor import Staffing
+from trek.run.executor import Parallelism
 from trek.run.lineup import MAX_GAMES
 from trek.run.plan import Plan
 from trek.run.workers.sizing import MAX_WORKERS
@@ -87,7 +87,7 @@ def duel(
     plan = Plan(specs, setting.template(ORIGIN_DUEL), setting.seed, setting.sandbox)
     match = Duel(plan, elo0, elo1, alpha, beta, max_games)
     with _progress(match) as show:
-        asyncio.run(match.play(db, Staffing(workers), note, show))
+        asyncio.run(match.play(db, Parallelism(workers), note, show))
 
     test, estimate = match.test, match.test.estimate()
     names = specs[0].name, specs[1].name

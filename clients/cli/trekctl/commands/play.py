@@ -10,7 +10,7 @@ from trek.bots.spec import BotSpec
 from trek.log.database import open_to_write
 from trek.log.index import Listing, listing
 from trek.log.recorder import Recorder
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.rating.results import points
 from trek.run.lineup import MAX_GAMES, Lineup, make_job
 from trek.v1.log_pb2 import ORIGIN_PLAY, Fixture
@@ -49,7 +49,7 @@ def play(bots: Sequence[str], games: int, setting: Setting, db: Path, as_json: b
     line_a_game = as_json or games <= _MOST_LINES or any(spec.kind == "human" for spec in specs)
     with progress_bar("Playing", hidden=line_a_game) as progress:
 
-        def stored(record: Record) -> None:
+        def stored(record: GameRecord) -> None:
             game = listing(record)
             totals.add(game)
             progress(totals.games, games)
@@ -68,7 +68,7 @@ async def _play(
     games: int,
     setting: Setting,
     path: Path,
-    stored: Callable[[Record], None],
+    stored: Callable[[GameRecord], None],
 ) -> None:
     seats = range(len(specs))
     template = setting.template(ORIGIN_PLAY)

@@ -10,7 +10,7 @@ from trek.games.story import Story, describe_result
 from trek.inputs.text import quoted
 from trek.match.chain import head
 from trek.match.referee import Referee
-from trek.match.replay import Replay
+from trek.match.replay import Replayer
 from trek.v1.game_pb2 import Result, View
 from trek.v1.log_pb2 import Resolved
 from trekctl.options import check_seat, json_option
@@ -42,7 +42,7 @@ def replay(game: str, seat: int | None, step: int | None, source: Source, as_jso
       trekctl replay game.jsonl --json
     """
     with source.log(game) as links:
-        rerun = Replay(links)
+        rerun = Replayer(links)
         referee = rerun.referee
         seats = len(referee.started.players)
         check_seat(seat, seats)

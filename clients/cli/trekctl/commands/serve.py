@@ -10,7 +10,7 @@ import click
 
 from trek.arena.arena import Policy
 from trek.arena.ladder import LadderRules
-from trek.arena.server import Door, serving
+from trek.arena.server import ListenConfig, serving
 from trek.errors import InputError
 from trek.games.registry import GAMES, find_game
 from trek.match.setup import clock_with
@@ -90,27 +90,29 @@ def serve(
     clock = clock_with(**times)
     rules = LadderRules([game.name for game in played], ladder_seats, ladder_rest, clock)
     policy = Policy(rules, wait, cores or max(usable_cores() - 1, 1), submissions)
-    door = Door(host, port, cert, key, insecure, private)
+    listen = ListenConfig(host, port, cert, key, insecure, private)
     _log_to_stderr()
-    asyncio.run(_serve(db, door, policy, web_port if web else None, drain))
+    asyncio.run(_serve(db, listen, policy, web_port if web else None, drain))
 
 
-async def _serve(db: Path, door: Door, policy: Policy, web_port: int | None, drain: int) -> None:
+async def _serve(
+    db: Path, listen: ListenConfig, policy: Policy, web_port: int | None, drain: int
+) -> None:
     signals: asyncio.Queue[None] = asyncio.Queue()
     for number in signal.SIGINT, signal.SIGTERM:
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, None)
     async with AsyncExitStack() as stack:
-        arena, address = await stack.enter_async_context(serving(db, door, policy))
-        lines = [f"Listening on {address}{' with TLS' if door.cert else ''}"]
+        arena, address = await stack.enter_async_context(serving(db, listen, policy))
+        lines = [f"Listening on {address}{' with TLS' if listen.cert else ''}"]
         if web_port is not None:
             from trek.web.server import serve as serve_web
 
-            url = await stack.enter_async_context(serve_web(db, door.host.strip("[]"), web_port))
+            url = await stack.enter_async_context(serve_web(db, listen.host.strip("[]"), web_port))
             lines.append(f"Viewer at {url}")
         for line in lines:
             say(line)
-        if arena.workshop.no_sandbox:
-            logger.warning("submissions are refused: %s", arena.workshop.no_sandbox)
+        if arena.builder.no_sandbox:
+            logger.warning("submissions are refused: %s", arena.builder.no_sandbox)
         if not arena.admitted:
             logger.info("there are no entrants yet; `trekctl entrant add NAME` makes one")
         await signals.get()

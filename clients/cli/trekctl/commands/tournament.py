@@ -81,11 +81,11 @@ def run(
       trekctl tournament run cup.toml --cluster tcp://10.0.0.1:8786
       trekctl tournament run cup.toml --server 127.0.0.1:7711 --token TOKEN
     """
-    from trek.run.executor import Staffing
+    from trek.run.executor import Parallelism
     from trek.tournament.file import read_tournament
     from trek.tournament.runner import run_tournament
 
-    staffing = Staffing(workers, cluster)
+    parallelism = Parallelism(workers, cluster)
     file = read_tournament(path)
     if login is not None:
         from trek.client import tournaments as remote
@@ -100,7 +100,7 @@ def run(
         _dry_run(file, db, workers, as_json, as_csv)
         return
     with progress_bar(file.settings.name) as progress:
-        played = run_tournament(file, db, staffing, note, progress)
+        played = run_tournament(file, db, parallelism, note, progress)
     _say_standings(_headline(played), played.standings(), as_json, as_csv)
     if not as_json and not as_csv:
         _say_next(db, played)

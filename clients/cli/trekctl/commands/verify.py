@@ -11,7 +11,7 @@ from trek.log.audit import audit_game, audit_keys, verified
 from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.match.chain import BadLog, head
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trekctl.options import json_option
 from trekctl.output import note, progress_bar, say, say_json
 from trekctl.source import Source, is_file, source_options
@@ -145,6 +145,6 @@ def _stored(db: Database, key: int) -> _Checked:
         return _Checked("game", problem=str(error))
 
 
-def _sound(record: Record) -> _Checked:
+def _sound(record: GameRecord) -> _Checked:
     final = None if record.result is None else head(record.links).hex()
     return _Checked("game", record.started.game_id, final)

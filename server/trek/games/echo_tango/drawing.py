@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from trek.games.echo_tango.state import LANDING_POINTS, LOWEST_HIT, Position, points
+from trek.games.echo_tango.state import LANDING_POINTS, LOWEST_HIT, MutableState, points
 from trek.games.terminal import aligned_labels, label, place, wrapped
 from trek.inputs.text import plural
 from trek.v1 import echo_tango_pb2 as proto
@@ -13,7 +13,7 @@ _STRIP = 50
 _KEY = "Track: E Echo-Tango, * star, O planet, o weakened planet, D Delta-Kilo."
 
 
-def describe(position: Position, event: Event, names: Sequence[str]) -> list[str]:
+def describe(position: MutableState, event: Event, names: Sequence[str]) -> list[str]:
     """`position` is the one after the event."""
     text = _sentence(position, event, names)
     lines = wrapped(text) if text else []
@@ -22,7 +22,7 @@ def describe(position: Position, event: Event, names: Sequence[str]) -> list[str
     return [*lines, _KEY] if race_begins else lines
 
 
-def draw(position: Position, names: Sequence[str]) -> list[str]:
+def draw(position: MutableState, names: Sequence[str]) -> list[str]:
     lines = _track(position)
     standing, labels = position.standing(), aligned_labels(names)
     for seat in sorted(range(len(names)), key=lambda seat: standing.ranks[seat]):
@@ -46,7 +46,7 @@ def draw(position: Position, names: Sequence[str]) -> list[str]:
     return lines
 
 
-def _track(position: Position) -> list[str]:
+def _track(position: MutableState) -> list[str]:
     """The track with a lane for each ship; of a long track, the stretches that hold ships."""
     flying = {seat: ship for seat, ship in enumerate(position.ships) if ship.population}
     lines = []
@@ -61,7 +61,7 @@ def _track(position: Position) -> list[str]:
     return lines
 
 
-def _symbol(position: Position, space: int) -> str:
+def _symbol(position: MutableState, space: int) -> str:
     track = position.track
     if space in (0, track.length):
         return "D" if space else "E"
@@ -70,7 +70,7 @@ def _symbol(position: Position, space: int) -> str:
     return "*" if space in track.stars else "."
 
 
-def _sentence(position: Position, event: Event, names: Sequence[str]) -> str | None:
+def _sentence(position: MutableState, event: Event, names: Sequence[str]) -> str | None:
     mover, planets = label(position.mover, names), position.track.planets
     match event.WhichOneof("kind"):
         case "roll_off":
@@ -109,7 +109,7 @@ def _roll_off(roll_off: proto.RollOff, names: Sequence[str]) -> str:
     return f"{told}. {outcome}."
 
 
-def _flight(position: Position, flight: proto.Flight, mover: str) -> str:
+def _flight(position: MutableState, flight: proto.Flight, mover: str) -> str:
     track, at = position.track, flight.at
     if at in track.planets:
         there = f", {track.planets[at].name} (population {position.inhabitants(at)})"
@@ -121,7 +121,7 @@ def _flight(position: Position, flight: proto.Flight, mover: str) -> str:
     return f"{mover} rolls {flight.roll} and {way}" if flight.roll else f"  It {way}"
 
 
-def _battle(position: Position, battle: proto.Battle, names: Sequence[str]) -> str:
+def _battle(position: MutableState, battle: proto.Battle, names: Sequence[str]) -> str:
     pairs = zip(battle.rolls[::2], battle.rolls[1::2], strict=True)
     rolls = ", then ".join(f"{newcomer}-{defender}" for newcomer, defender in pairs)
     return (

@@ -1,7 +1,7 @@
 """Echo-Tango's one-move heuristic."""
 
 from trek.games.echo_tango.state import FIGHT, POPULATION_POINTS, RETREAT, points
-from trek.games.house_turn import Turn
+from trek.games.house_turn import HouseTurn
 from trek.v1.play_pb2 import GameStart
 
 
@@ -11,7 +11,7 @@ class GreedyShip:
     def __init__(self, start: GameStart) -> None:
         self._seat = start.seat
 
-    def choose(self, turn: Turn) -> str:
+    def choose(self, turn: HouseTurn) -> str:
         view = turn.view.echo_tango
         planet, ship = view.planet, view.ships[self._seat]
         # Hits and losses are equally likely, so each hit costs one population on average.

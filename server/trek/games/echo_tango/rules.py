@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from trek.games.chance import Dice
 from trek.games.echo_tango.options import checked_options
 from trek.games.echo_tango.spectator import EchoTangoSpectator
-from trek.games.echo_tango.state import CHOICES, FIGHT, Position, State, Track, first_state
+from trek.games.echo_tango.state import CHOICES, FIGHT, MutableState, State, Track, first_state
 from trek.games.game import Standing
 from trek.v1 import echo_tango_pb2 as proto
 from trek.v1.game_pb2 import ENDING_ALL_OUT, ENDING_GOAL, ENDING_LIMIT, Event, Options, View
@@ -40,16 +40,16 @@ class EchoTango:
         return play.until_asked(self._max_turns)
 
     def view(self, state: State, seat: int | None) -> View:
-        return Position(self._track, state).view()
+        return MutableState(self._track, state).view()
 
     def standing(self, state: State) -> Standing:
-        return Position(self._track, state).standing()
+        return MutableState(self._track, state).standing()
 
     def spectator(self) -> EchoTangoSpectator:
         return EchoTangoSpectator(self._track, self._max_turns, self._seats)
 
 
-class _Play(Position):
+class _Play(MutableState):
     """The stretch of play from one decision to the next."""
 
     def __init__(self, track: Track, state: State, dice: Dice) -> None:

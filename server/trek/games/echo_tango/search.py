@@ -15,7 +15,7 @@ from trek.games.echo_tango.state import (
     RETREAT,
     points,
 )
-from trek.games.house_turn import Turn
+from trek.games.house_turn import HouseTurn
 from trek.v1.echo_tango_pb2 import EchoTangoView
 from trek.v1.play_pb2 import GameStart
 
@@ -33,7 +33,7 @@ class SearchingShip:
         self._seat = start.seat
         self._options = start.options.echo_tango
 
-    def choose(self, turn: Turn) -> str:
+    def choose(self, turn: HouseTurn) -> str:
         view = turn.view.echo_tango
         population, planet = view.ships[self._seat].population, view.planet
         prospects = self._prospects(view)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from trek.games.chance import Dice
 from trek.games.echo_tango import drawing
-from trek.games.echo_tango.state import Position, State, Track, first_state
+from trek.games.echo_tango.state import MutableState, State, Track, first_state
 from trek.games.game import Standing
 from trek.v1.game_pb2 import ENDING_ALL_OUT, ENDING_GOAL, ENDING_LIMIT, Event, View
 
 
 class EchoTangoSpectator:
     def __init__(self, track: Track, max_turns: int, seats: int) -> None:
-        self._position = Position(track, first_state(seats))
+        self._position = MutableState(track, first_state(seats))
         self._max_turns = max_turns
         self._grounded = False
         self._may_draw = False

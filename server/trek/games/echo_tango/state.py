@@ -1,4 +1,4 @@
-"""An Echo-Tango position: frozen as a `State`, or thawed into a `Position` while it changes."""
+"""An Echo-Tango position: a `State`, or a `MutableState` while it changes."""
 
 from typing import NamedTuple
 
@@ -77,7 +77,7 @@ class Track:
         self.deck = [kind for kind, card in enumerate(self.cards) for _ in range(card.count)]
 
 
-class Position:
+class MutableState:
     """The changes that the rules make and that a spectator repeats."""
 
     def __init__(self, track: Track, state: State) -> None:

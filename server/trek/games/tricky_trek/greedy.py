@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from trek.games.house_turn import Turn
+from trek.games.house_turn import HouseTurn
 from trek.games.tricky_trek.state import BACKWARD, FORWARD, choices
 from trek.v1.play_pb2 import GameStart
 
@@ -42,7 +42,7 @@ class GreedyLion:
     def __init__(self, start: GameStart) -> None:
         self._seat = start.seat
 
-    def choose(self, turn: Turn) -> str:
+    def choose(self, turn: HouseTurn) -> str:
         view = turn.view.tricky_trek
         row, spot, stomach = bytes(view.row[:]), view.lions[self._seat], bytes(view.stomach[:])
         ahead = row[spot:].replace(b"\0", b"")[:SIGHT]

@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from trek.games.chance import Chance
-from trek.games.house_turn import Turn
+from trek.games.house_turn import HouseTurn
 from trek.games.registry import GAMES
 from trek.games.tricky_trek.greedy import (
     ANIMAL_WORTH,
@@ -50,7 +50,7 @@ SURE = 30
 _LIONS = bytes(range(LION, 256))
 
 
-class Move(NamedTuple):
+class Option(NamedTuple):
     action: str
     animals: bytes
 
@@ -61,16 +61,16 @@ def surroundings(row: bytes, seat: int) -> tuple[bytes, bytes]:
     return behind.translate(None, _LIONS), ahead.translate(None, _LIONS)[:SIGHT]
 
 
-def ranked_moves(state: State, seat: int) -> list[Move]:
+def ranked_moves(state: State, seat: int) -> list[Option]:
     """A seat's moves, the greedy one first. A lone animal's direction stands in for its pick."""
     stomach = state.stomachs[seat]
     behind, ahead = surroundings(state.row, seat)
     if len(stomach) == 1:
-        both = [Move(FORWARD, stomach), Move(BACKWARD, stomach)]
+        both = [Option(FORWARD, stomach), Option(BACKWARD, stomach)]
         return both[::-1] if goes_backward(stomach, behind, ahead) else both
     if state.pending:
-        return [Move(FORWARD, dict(state.pending).get(seat, b""))]
-    picks = map(Move._make, choices(stomach).items())
+        return [Option(FORWARD, dict(state.pending).get(seat, b""))]
+    picks = map(Option._make, choices(stomach).items())
     return sorted(picks, key=lambda pick: -forward_worth(pick.animals, ahead))
 
 
@@ -85,7 +85,7 @@ def greedy_moves(state: State) -> list[tuple[str, bytes]]:
     ]
 
 
-class Model:
+class RoundModel:
     """The rules a round at a time, without the checks and events that a search has no use for."""
 
     def __init__(self, start: GameStart) -> None:
@@ -133,7 +133,7 @@ def prospects(state: State) -> list[float]:
 class Bandit:
     """One seat's statistics at one node."""
 
-    def __init__(self, moves: list[Move]) -> None:
+    def __init__(self, moves: list[Option]) -> None:
         self.moves = moves
         self.visits = [0] * len(moves)
         self._totals = [0.0] * len(moves)
@@ -166,7 +166,7 @@ class Node:
         self.bandits: list[Bandit] = []
         self._children: dict[tuple[int, ...], Node] = {}
 
-    def explore(self, model: Model, random: Callable[[], float]) -> list[float]:
+    def explore(self, model: RoundModel, random: Callable[[], float]) -> list[float]:
         """One iteration: down to a new position, a rollout from there, and the rewards back up."""
         state = self.state
         if state.ending:
@@ -193,11 +193,11 @@ class SearchingLion:
         self._seat = start.seat
         self._seed = start.bot_seed
         self._iterations = iterations // seats
-        self._model = Model(start)
+        self._model = RoundModel(start)
         self._spectator = GAMES[start.game].rules(start.options, seats).spectator()
         self._events_seen = 0
 
-    def choose(self, turn: Turn) -> str:
+    def choose(self, turn: HouseTurn) -> str:
         root = Node(self.follow(turn))
         random = Random(turn.step << 32 | self._seed).random
         for _ in range(self._iterations):
@@ -205,7 +205,7 @@ class SearchingLion:
         mine = root.bandits[self._seat]
         return mine.moves[mine.visits.index(max(mine.visits))].action
 
-    def follow(self, turn: Turn) -> State:
+    def follow(self, turn: HouseTurn) -> State:
         """The whole position, with the other stomachs counted from the public moves."""
         events = turn.events
         for event in events[self._events_seen - turn.first_event :]:

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from trek.bots.folder import LEDGER
+from trek.bots.folder import STATE_FOLDER
 from trek.bots.manifest import is_database, source_files
 from trek.bots.spec import BotSpec
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE
 from trek.run.plan import Plan
 
-MAX_PARCEL_BYTES = 512 * MEGABYTE
+MAX_PACKED_BYTES = 512 * MEGABYTE
 
 # Remade on the worker if they are needed.
-_LEFT_BEHIND = (LEDGER, ".git", ".venv", "venv", "__pycache__")
+_LEFT_BEHIND = (STATE_FOLDER, ".git", ".venv", "venv", "__pycache__")
 
 
 class _File(NamedTuple):
@@ -26,7 +26,7 @@ class _File(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PackedBots:
     plan: Plan
     # By absolute path. They keep their places relative to each other, so `../bot.py` still works.
     files: dict[Path, _File]
@@ -51,7 +51,7 @@ class Parcel:
         return replace(self.plan, specs=specs)
 
 
-def pack(plan: Plan) -> Parcel:
+def pack(plan: Plan) -> PackedBots:
     """A folder goes whole, with its dependencies. Of a command go the files that it names."""
     specs = [replace(spec, cwd=spec.cwd.resolve()) for spec in plan.specs]
     files: dict[Path, _File] = {}
@@ -65,14 +65,14 @@ def pack(plan: Plan) -> Parcel:
             elif path not in files:
                 status = path.stat()
                 size += status.st_size
-                if size > MAX_PARCEL_BYTES:
+                if size > MAX_PACKED_BYTES:
                     raise InputError(
                         f"{spec.cwd}: brings the bots to more than the "
-                        f"{MAX_PARCEL_BYTES // MEGABYTE} MB that are sent to a cluster; "
+                        f"{MAX_PACKED_BYTES // MEGABYTE} MB that are sent to a cluster; "
                         "remove what they do not need"
                     )
                 files[path] = _File(status.st_mode & 0o777 | 0o600, path.read_bytes())
-    return Parcel(replace(plan, specs=specs), files)
+    return PackedBots(replace(plan, specs=specs), files)
 
 
 def _in_folder(folder: Path) -> Iterator[tuple[Path, bool]]:

@@ -11,8 +11,8 @@ from typing import Any
 from trek.errors import InputError, TrekError
 from trek.inputs.text import quoted
 from trek.run.plan import Booking, Plan, Played
-from trek.run.workers import dask_worker as outpost
-from trek.run.workers.bot_transfer import Parcel, pack
+from trek.run.workers import dask_worker
+from trek.run.workers.bot_transfer import PackedBots, pack
 from trek.run.workers.sizing import cores_a_game
 
 _CONNECT_SECONDS = 10
@@ -21,7 +21,7 @@ _LEAVE_SECONDS = 0.7
 
 
 @asynccontextmanager
-async def connect(address: str, tell: Callable[[str], None]) -> AsyncIterator["ClusterPool"]:
+async def connect(address: str, tell: Callable[[str], None]) -> AsyncIterator["DaskPool"]:
     try:
         import distributed
     except ImportError:
@@ -37,7 +37,7 @@ async def connect(address: str, tell: Callable[[str], None]) -> AsyncIterator["C
             client = dask.Client(
                 address.strip(), asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-            pool = ClusterPool(client, tell)
+            pool = DaskPool(client, tell)
             stack.push_async_callback(pool.close)
             await client
         except (OSError, ValueError, TypeError, OverflowError) as error:
@@ -47,24 +47,24 @@ async def connect(address: str, tell: Callable[[str], None]) -> AsyncIterator["C
         yield pool
 
 
-class ClusterPool:
+class DaskPool:
     def __init__(self, client: Any, tell: Callable[[str], None]) -> None:
         self.size = 1
         self._client, self._tell = client, tell
         self._run = secrets.token_hex(8)
-        self._parcel: Any = None
+        self._packed_bots: Any = None
         self._cores_a_game = 1
         self._counting: asyncio.Task[None] | None = None
 
     async def ship(self, plan: Plan, seats: int) -> None:
-        parcel = await asyncio.to_thread(pack, plan)
+        packed_bots = await asyncio.to_thread(pack, plan)
         # As a task's result, not scattered data, it outlives the workers that hold it.
-        self._parcel = self._client.submit(_kept, parcel, key=f"trek-bots-{self._run}")
+        self._packed_bots = self._client.submit(_kept, packed_bots, key=f"trek-bots-{self._run}")
         self._cores_a_game = cores_a_game(plan, seats)
         self._counting = asyncio.create_task(self._keep_count())
 
     async def play(self, chunk: Sequence[Booking]) -> Played:
-        arguments = self._run, self._parcel, self._cores_a_game, _Chunk(chunk)
+        arguments = self._run, self._packed_bots, self._cores_a_game, _Chunk(chunk)
         try:
             played: Played = await self._client.submit(_play, *arguments, pure=False)
         except TrekError:
@@ -84,7 +84,7 @@ class ClusterPool:
     async def close(self) -> None:
         if self._counting:
             self._counting.cancel()
-            with suppress(Exception):  # an outpost that is not told clears itself away
+            with suppress(Exception):  # a worker that is not told clears the run away itself
                 await asyncio.wait_for(self._client.run(_leave, self._run), _LEAVE_SECONDS)
         with suppress(Exception):
             await asyncio.wait_for(self._client.close(), _LEAVE_SECONDS)
@@ -109,13 +109,13 @@ class _Chunk:
         self.bookings = bookings
 
 
-def _kept(parcel: Parcel) -> Parcel:
-    return parcel
+def _kept(packed_bots: PackedBots) -> PackedBots:
+    return packed_bots
 
 
-def _play(run: str, parcel: Parcel, cores: int, chunk: _Chunk) -> Played:
-    return outpost.play_chunk(run, parcel, cores, chunk.bookings)
+def _play(run: str, packed_bots: PackedBots, cores: int, chunk: _Chunk) -> Played:
+    return dask_worker.play_chunk(run, packed_bots, cores, chunk.bookings)
 
 
 async def _leave(run: str) -> None:
-    await asyncio.to_thread(outpost.leave, run)
+    await asyncio.to_thread(dask_worker.leave, run)

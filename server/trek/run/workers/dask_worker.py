@@ -17,33 +17,35 @@ from pathlib import Path
 from trek.bots.build import build
 from trek.errors import TrekError
 from trek.run.plan import Booking, Plan, Played
-from trek.run.workers.bot_transfer import Parcel
+from trek.run.workers.bot_transfer import PackedBots
 from trek.run.workers.connection import HEADER_BYTES, TRIES, WorkersDied, framed, start_worker
 from trek.table.seat import BrokenBot
 
 # A run whose runner was killed is cleared away after this long without work.
 _IDLE_SECONDS = 120.0
 
-_outposts: dict[str, "_Outpost"] = {}
+_runs: dict[str, "_RunState"] = {}
 # Chunks of a run may still be queued when it ends.
 _ended: deque[str] = deque(maxlen=100)
 _lock = threading.Lock()
 
 
-def play_chunk(run: str, parcel: Parcel, cores_a_game: int, chunk: Sequence[Booking]) -> Played:
+def play_chunk(
+    run: str, packed_bots: PackedBots, cores_a_game: int, chunk: Sequence[Booking]
+) -> Played:
     from distributed import get_worker
 
     worker = get_worker()
     with _lock:
         if run in _ended:
             raise TrekError("the run is over")
-        if run not in _outposts:
+        if run not in _runs:
             at_once = max(worker.state.nthreads // cores_a_game, 1)
-            _outposts[run] = _Outpost(run, at_once, worker.local_directory)
-        outpost = _outposts[run]
+            _runs[run] = _RunState(run, at_once, worker.local_directory)
+        state = _runs[run]
     try:
-        with outpost.at_work():
-            return outpost.play(parcel, chunk)
+        with state.at_work():
+            return state.play(packed_bots, chunk)
     except (TrekError, OSError) as error:
         raise TrekError(f"on the cluster's worker {worker.address}: {error}") from None
 
@@ -55,20 +57,20 @@ def leave(run: str) -> None:
 
 def _clear_away(run: str) -> None:
     with _lock:
-        outpost = _outposts.pop(run, None)
-    if outpost:
-        outpost.close()
+        state = _runs.pop(run, None)
+    if state:
+        state.close()
 
 
-class _Outpost:
+class _RunState:
     def __init__(self, run: str, at_once: int, scratch: str) -> None:
         self._run = run
         self._folder = tempfile.TemporaryDirectory(prefix="trek-", dir=scratch)
         self._room = threading.Semaphore(at_once)
         self._preparing, self._counting = threading.Lock(), threading.Lock()
         self._plan: Plan | TrekError | None = None
-        self._workers: list[_Worker] = []
-        self._idle: list[_Worker] = []
+        self._workers: list[_BlockingWorker] = []
+        self._idle: list[_BlockingWorker] = []
         self._busy = 0
         self._timer: threading.Timer | None = None
         self._closed = False
@@ -90,14 +92,14 @@ class _Outpost:
                     self._timer.daemon = True
                     self._timer.start()
 
-    def play(self, parcel: Parcel, chunk: Sequence[Booking]) -> Played:
-        plan = self._prepared(parcel)
+    def play(self, packed_bots: PackedBots, chunk: Sequence[Booking]) -> Played:
+        plan = self._prepared(packed_bots)
         for _ in range(TRIES):
             with self._counting:
                 if self._closed:
                     raise TrekError("the run is over")
                 if not self._idle:
-                    self._workers.append(_Worker(plan))
+                    self._workers.append(_BlockingWorker(plan))
                     self._idle.append(self._workers[-1])
                 worker = self._idle.pop()
             try:
@@ -120,12 +122,12 @@ class _Outpost:
         with suppress(OSError):
             self._folder.cleanup()
 
-    def _prepared(self, parcel: Parcel) -> Plan:
+    def _prepared(self, packed_bots: PackedBots) -> Plan:
         """A bot that this machine alone cannot run stops the run, rather than forfeit games."""
         with self._preparing:
             if self._plan is None:
                 try:
-                    plan = parcel.unpack(Path(self._folder.name))
+                    plan = packed_bots.unpack(Path(self._folder.name))
                     _make_ready(plan)
                     self._plan = plan
                 except TrekError as error:
@@ -149,7 +151,7 @@ def _make_ready(plan: Plan) -> None:
     asyncio.run(try_out())
 
 
-class _Worker:
+class _BlockingWorker:
     def __init__(self, plan: Plan) -> None:
         self._process, self._line = start_worker()
         self._unsent = framed(plan)

@@ -1,11 +1,11 @@
-"""Deals bookings out to a pool in chunks, and puts the games back in the order booked."""
+"""Hands bookings to a pool in chunks, and puts the games back in the order booked."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from itertools import islice
 from typing import Protocol
 
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.run.plan import Booking, Played
 
 MAX_CHUNK = 100
@@ -19,7 +19,7 @@ _WAITING = 2 * MAX_CHUNK
 _Numbered = tuple[int, Booking]
 
 
-class Pool(Protocol):
+class WorkerPool(Protocol):
     @property
     def size(self) -> int:
         """How many chunks it plays at once."""
@@ -28,19 +28,19 @@ class Pool(Protocol):
         """At least the first game. The loss of a worker is the pool's to mend or report."""
 
 
-class Dealer:
-    def __init__(self, pool: Pool) -> None:
+class Dispatcher:
+    def __init__(self, pool: WorkerPool) -> None:
         self._pool = pool
         self._seconds_a_game = _TABLE_SECONDS
 
     async def play(
         self, bookings: Iterator[Booking], wanted: Callable[[Booking], bool]
-    ) -> AsyncGenerator[Record, None]:
+    ) -> AsyncGenerator[GameRecord, None]:
         """A booking that is no longer `wanted` when its turn comes is skipped."""
         coming = enumerate(bookings)
         backlog: list[_Numbered] = []
         out: dict[asyncio.Task[Played], list[_Numbered]] = {}
-        finished: dict[int, Record | None] = {}
+        finished: dict[int, GameRecord | None] = {}
         due = 0
         try:
             while True:

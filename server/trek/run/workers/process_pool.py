@@ -10,7 +10,7 @@ from trek.errors import TrekError
 from trek.run.plan import Booking, Plan, Played
 from trek.run.workers.connection import TRIES, WorkersDied, framed, receive, start_worker
 
-# For a worker to end its bots. If it is killed instead, their keepers do that.
+# For a worker to end its bots. If it is killed instead, their supervisors do that.
 _STOP_SECONDS = 1.0
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import aclosing, suppress
 
 from trek.errors import TrekError
-from trek.match.record import Record
+from trek.match.record import GameRecord
 from trek.run.lineup import Job, Lineup
 from trek.run.plan import Booking, Plan, Played
 from trek.run.workers.connection import framed, receive
@@ -46,7 +46,7 @@ async def _serve(line: socket.socket) -> None:
 
 
 async def _play(plan: Plan, lineup: Lineup, chunk: Sequence[Booking]) -> Played:
-    records: list[Record] = []
+    records: list[GameRecord] = []
     began = time.monotonic()
 
     def jobs() -> Iterator[Job]:

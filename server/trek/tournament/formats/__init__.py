@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from trek.errors import InputError, suggest
 from trek.inputs.text import keyword, plural, quoted
-from trek.tournament.formats.base import Format, PlayedRound, Round, Standing, Table, seating
+from trek.tournament.formats.base import Format, Placing, PlayedRound, Round, Table, seating
 from trek.tournament.formats.knockout import Knockout
 from trek.tournament.formats.round_robin import Gauntlet, RoundRobin
 from trek.tournament.formats.swiss import Swiss
@@ -19,9 +19,9 @@ __all__ = [
     "MAX_ROUNDS",
     "Format",
     "Knockout",
+    "Placing",
     "PlayedRound",
     "Round",
-    "Standing",
     "Table",
     "make_format",
     "seating",

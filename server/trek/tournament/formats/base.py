@@ -60,7 +60,7 @@ class PlayedRound:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Placing:
     bot: str
     rank: int
     points: float
@@ -69,7 +69,7 @@ class Standing:
 History = Sequence[PlayedRound]
 
 
-class Sitting(NamedTuple):
+class TableScore(NamedTuple):
     """What one bot did at one table."""
 
     bot: str
@@ -84,13 +84,13 @@ def seating(table: Sequence[T], deal_seed: bytes, rotation: int) -> list[T]:
     return order[first:] + order[:first]
 
 
-def played_tables(history: History) -> Iterator[list[Sitting]]:
+def played_tables(history: History) -> Iterator[list[TableScore]]:
     """Each table at which games were played."""
     for played in history:
         for columns in zip(played.round.tables, played.points, played.games, strict=True):
-            sittings = [Sitting(*seat) for seat in zip(*columns, strict=True) if seat[2]]
-            if sittings:
-                yield sittings
+            scores = [TableScore(*seat) for seat in zip(*columns, strict=True) if seat[2]]
+            if scores:
+                yield scores
 
 
 def level(value: float) -> float:
@@ -98,16 +98,16 @@ def level(value: float) -> float:
     return round(value, 9)
 
 
-class Tally:
+class PointTotals:
     """Each bot's points, and its `shares`: points a game, for the bots that have played."""
 
     def __init__(self, history: History) -> None:
         self.points: defaultdict[str, float] = defaultdict(float)
         games: Counter[str] = Counter()
         for table in played_tables(history):
-            for sitting in table:
-                self.points[sitting.bot] += sitting.points
-                games[sitting.bot] += sitting.games
+            for score in table:
+                self.points[score.bot] += score.points
+                games[score.bot] += score.games
         self.shares = {bot: level(self.points[bot] / games[bot]) for bot in games}
 
 
@@ -127,9 +127,9 @@ class Format(ABC):
     def next_round(self, history: History, withdrawn: Collection[str] = ()) -> Round | None:
         """The round that follows the finished ones, or None when the tournament is over."""
 
-    def standings(self, history: History, withdrawn: Collection[str] = ()) -> list[Standing]:
+    def standings(self, history: History, withdrawn: Collection[str] = ()) -> list[Placing]:
         """Every bot, best first, with no rank shared. The withdrawn come last."""
-        tally = Tally(history)
+        tally = PointTotals(history)
         merits = self._merits(history, withdrawn, tally)
         ties = _tie_breaks(
             history, {bot: (bot in withdrawn, merits[bot]) for bot in self.bots}, tally
@@ -139,10 +139,10 @@ class Format(ABC):
             key=lambda bot: (bot not in withdrawn, merits[bot], ties[bot], self._lot(bot)),
             reverse=True,
         )
-        return [Standing(bot, rank, level(tally.points[bot])) for rank, bot in enumerate(order, 1)]
+        return [Placing(bot, rank, level(tally.points[bot])) for rank, bot in enumerate(order, 1)]
 
     def _merits(
-        self, history: History, withdrawn: Collection[str], tally: Tally
+        self, history: History, withdrawn: Collection[str], tally: PointTotals
     ) -> Mapping[str, tuple[float, ...]]:
         """What the format ranks by before the common tie-breaks; more is better."""
         return {bot: (tally.shares.get(bot, -1),) for bot in self.bots}
@@ -152,7 +152,7 @@ class Format(ABC):
 
 
 def _tie_breaks(
-    history: History, tied_by: Mapping[str, object], tally: Tally
+    history: History, tied_by: Mapping[str, object], tally: PointTotals
 ) -> dict[str, tuple[float, float]]:
     """Each bot's lead over those it is tied with, then its Sonneborn-Berger score a game."""
     lead = dict.fromkeys(tied_by, 0.0)

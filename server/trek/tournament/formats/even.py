@@ -14,7 +14,7 @@ _SWAPS = 150_000  # bounds the time spent improving it
 _SWAPS_A_TABLE = 200
 
 
-class Meetings:
+class MeetingCounts:
     """How often each pair of bots shares a table. `cost`, the sum of squares, is least if even."""
 
     def __init__(self, bots: int) -> None:
@@ -49,7 +49,7 @@ def even_tables(bots: int, seats: int, count: int, chance: Chance) -> list[Seats
     starts = max(1, _SWAPS // (_SWAPS_A_TABLE * max(count, 1)))
     attempts = []
     for _ in range(starts):
-        meetings = Meetings(bots)
+        meetings = MeetingCounts(bots)
         tables = _draft(seats, count, meetings, chance)
         improve(tables, meetings, chance, goal, _SWAPS // starts)
         attempts.append((count - len(set(tables)), meetings.cost, tables))
@@ -61,7 +61,9 @@ def even_tables(bots: int, seats: int, count: int, chance: Chance) -> list[Seats
     return tables
 
 
-def improve(tables: list[Seats], meetings: Meetings, chance: Chance, goal: int, tries: int) -> None:
+def improve(
+    tables: list[Seats], meetings: MeetingCounts, chance: Chance, goal: int, tries: int
+) -> None:
     """Swaps bots between tables, never for the worse, until the cost is down to `goal`.
 
     A table that comes twice is worse than any unevenness. `meetings` must count the tables.
@@ -131,7 +133,7 @@ def _replaced(table: Seats, leaver: int, comer: int) -> Seats:
     return tuple(sorted(comer if bot == leaver else bot for bot in table))
 
 
-def _draft(seats: int, count: int, meetings: Meetings, chance: Chance) -> list[Seats]:
+def _draft(seats: int, count: int, meetings: MeetingCounts, chance: Chance) -> list[Seats]:
     """Fills tables from a queue in which every bot has a turn before any has another."""
     tables = []
     queue: list[int] = []

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
-from trek.tournament.formats.base import Format, History, Round, Table, Tally, level
+from trek.tournament.formats.base import Format, History, PointTotals, Round, Table, level
 
 Slots = list[str | None]
 
@@ -49,7 +49,7 @@ class Knockout(Format):
         return max(claims)[2] if claims else None
 
     def _merits(
-        self, history: History, withdrawn: Collection[str], tally: Tally
+        self, history: History, withdrawn: Collection[str], tally: PointTotals
     ) -> Mapping[str, tuple[float, ...]]:
         survived: Counter[str | None] = Counter()
         for played, winners in zip(history, self.winners(history, withdrawn), strict=True):

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import permutations
 
 from trek.games.chance import Chance, derive
-from trek.tournament.formats.base import Format, History, Round, Tally, level, played_tables
-from trek.tournament.formats.even import Meetings, Seats, improve
+from trek.tournament.formats.base import Format, History, PointTotals, Round, level, played_tables
+from trek.tournament.formats.even import MeetingCounts, Seats, improve
 
 _SEARCH_STEPS = 100_000
 _BYE_CHOICES = 8
@@ -48,7 +48,7 @@ class Swiss(Format):
         return Round([tuple(bots[place] for place in table) for table in sorted(tables)], byes)
 
     def _merits(
-        self, history: History, withdrawn: Collection[str], tally: Tally
+        self, history: History, withdrawn: Collection[str], tally: PointTotals
     ) -> Mapping[str, tuple[float, ...]]:
         faced: dict[str, list[float]] = {bot: [] for bot in self.bots}
         for table in played_tables(history):
@@ -60,15 +60,15 @@ class Swiss(Format):
         }
 
 
-def _meetings(bots: Sequence[str], history: History) -> Meetings:
+def _meetings(bots: Sequence[str], history: History) -> MeetingCounts:
     places = {bot: place for place, bot in enumerate(bots)}
-    meetings = Meetings(len(bots))
+    meetings = MeetingCounts(len(bots))
     for table in played_tables(history):
-        meetings.add(places[sitting.bot] for sitting in table if sitting.bot in places)
+        meetings.add(places[score.bot] for score in table if score.bot in places)
     return meetings
 
 
-def _without_repeats(meetings: Meetings, seats: int) -> list[Seats] | None:
+def _without_repeats(meetings: MeetingCounts, seats: int) -> list[Seats] | None:
     """Seats the best bot left with the next best that are new to the table, backing up if stuck."""
     size = len(meetings.met)
     waiting = list(range(size))
@@ -93,7 +93,7 @@ def _without_repeats(meetings: Meetings, seats: int) -> list[Seats] | None:
     return None
 
 
-def _with_few_repeats(meetings: Meetings, seats: int, chance: Chance) -> list[Seats]:
+def _with_few_repeats(meetings: MeetingCounts, seats: int, chance: Chance) -> list[Seats]:
     """Seats each table with those that have met it least, then swaps while that saves repeats."""
     waiting = list(range(len(meetings.met)))
     goal = meetings.cost + len(waiting) * (seats - 1) // 2

@@ -1,6 +1,6 @@
 // Starts a game's page, and ties the player to its buttons, the keyboard, the address and the server.
 import { find, isCalm, sleep } from "./dom.js";
-import { indexAt, readFilm, roundFrom } from "./film.js";
+import { indexAt, readReplay, roundFrom } from "./frames.js";
 import { ask, refresh } from "./live.js";
 import { Player } from "./player.js";
 import { offerThemes } from "./theme.js";
@@ -15,15 +15,15 @@ const SPEED_KEY = "trekctl-speed";
  */
 export function start(drawing) {
   offerThemes();
-  const film = readFilm(find("#film", HTMLElement).textContent);
-  const player = new Player(film, /** @type {Player["drawing"]} */ (drawing));
+  const replay = readReplay(find("#replay", HTMLElement).textContent);
+  const player = new Player(replay, /** @type {Player["drawing"]} */ (drawing));
   listenToControls(player);
   listenToKeys(player);
   const watching =
     "served" in document.body.dataset && new URLSearchParams(location.search).has("watch");
   if (watching) watchOn(player);
   if (location.hash) goToAddress(player);
-  else if (!film.receipt) player.playFrom(player.last);
+  else if (!replay.receipt) player.playFrom(player.last);
   else if (isCalm() && !watching) player.seek(0);
   else player.playFrom(0);
   addEventListener("hashchange", () => goToAddress(player));
@@ -66,7 +66,9 @@ function listenToKeys(player) {
     if (event.ctrlKey || event.metaKey || event.altKey || pressesButton) return;
     if (target instanceof HTMLSelectElement) return;
     const step = (/** @type {1 | -1} */ way) =>
-      player.seek(shiftKey ? roundFrom(player.film.frames, player.index, way) : player.index + way);
+      player.seek(
+        shiftKey ? roundFrom(player.replay.frames, player.index, way) : player.index + way,
+      );
     /** @type {Record<string, () => void>} */
     const actions = {
       " ": () => player.toggle(),
@@ -81,7 +83,7 @@ function listenToKeys(player) {
       p: () => view(player, "public"),
       f: toggleFullScreen,
     };
-    for (const seat of player.film.players.keys()) actions[seat] = () => view(player, key);
+    for (const seat of player.replay.players.keys()) actions[seat] = () => view(player, key);
     const act = actions[key.toLowerCase()];
     if (!act) return;
     event.preventDefault();
@@ -92,7 +94,7 @@ function listenToKeys(player) {
 
 /** @param {Player} player */
 function goToEnd(player) {
-  if (player.film.receipt) player.seek(player.last);
+  if (player.replay.receipt) player.seek(player.last);
   else player.playFrom(player.last);
 }
 
@@ -105,7 +107,7 @@ function shiftSpeed(player, notches) {
 
 /** @param {Player} player @param {string | null} who */
 function view(player, who) {
-  const seat = [...player.film.players.keys()].find((each) => String(each) === who);
+  const seat = [...player.replay.players.keys()].find((each) => String(each) === who);
   player.viewer = seat ?? (who === "public" ? who : "all");
   player.redraw();
 }
@@ -118,7 +120,7 @@ function toggleFullScreen() {
 /** @param {Player} player */
 function goToAddress(player) {
   const address = new URLSearchParams(location.hash.slice(1));
-  player.seek(indexAt(player.film.frames, address));
+  player.seek(indexAt(player.replay.frames, address));
   view(player, address.get("seat"));
 }
 
@@ -149,12 +151,12 @@ function watchOn(player) {
 
 /** Asks for a running game's new frames until it is over. @param {Player} player */
 async function follow(player) {
-  while (!player.film.receipt) {
+  while (!player.replay.receipt) {
     await sleep(LIVE_POLL_MS);
-    const answer = await ask(`/game/${player.film.game_id}/frames?from=${player.film.events}`);
+    const answer = await ask(`/game/${player.replay.game_id}/frames?from=${player.replay.events}`);
     if (!answer || answer.status === 204) continue;
     if (answer.tag) return location.reload(); // a page, which says what is wrong
-    player.extend(readFilm(answer.body));
-    if (player.film.receipt) await refresh();
+    player.extend(readReplay(answer.body));
+    if (player.replay.receipt) await refresh();
   }
 }

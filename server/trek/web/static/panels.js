@@ -1,18 +1,18 @@
 // The words round the board: seats, the story so far, the answers of a step, and the result.
 import { find, html, item } from "./dom.js";
-import { actorOf } from "./film.js";
+import { actorOf } from "./frames.js";
 import { icon } from "./scene.js";
 
-/** @import { AnyFilm, AnyFrame, Answer } from "./film.js" */
+/** @import { AnyReplay, AnyFrame, Answer } from "./frames.js" */
 /** Whose secrets are shown. @typedef {number | "all" | "public"} Viewer */
 
 // A long game's story is shown this many frames at a time.
 const CHAPTER = 600;
 const PLACES = ["1st", "2nd", "3rd"];
 
-/** @param {AnyFilm} film @param {number} seat */
-function mention(film, seat) {
-  const name = film.players[seat] ?? "";
+/** @param {AnyReplay} replay @param {number} seat */
+function mention(replay, seat) {
+  const name = replay.players[seat] ?? "";
   return html(
     "span",
     { class: `mention seat-${seat}` },
@@ -21,10 +21,10 @@ function mention(film, seat) {
   );
 }
 
-/** @param {AnyFilm} film @param {AnyFrame} frame */
-function lines(film, frame) {
+/** @param {AnyReplay} replay @param {AnyFrame} frame */
+function lines(replay, frame) {
   return frame.lines.map((parts) => {
-    const nodes = parts.map((part) => (typeof part === "number" ? mention(film, part) : part));
+    const nodes = parts.map((part) => (typeof part === "number" ? mention(replay, part) : part));
     return html("span", { class: "line" }, ...nodes, " ");
   });
 }
@@ -44,21 +44,21 @@ function sees(viewer, seat) {
   return viewer === "all" || viewer === seat;
 }
 
-/** @param {AnyFilm} film @param {AnyFrame} frame */
-export function showCaption(film, frame) {
+/** @param {AnyReplay} replay @param {AnyFrame} frame */
+export function showCaption(replay, frame) {
   find("#heading", HTMLElement).textContent = frame.heading;
   const caption = find("#caption", HTMLElement);
   caption.className = mood(frame);
-  caption.replaceChildren(...lines(film, frame));
+  caption.replaceChildren(...lines(replay, frame));
 }
 
 /**
- * @param {AnyFilm} film @param {number} index @param {Viewer} viewer
+ * @param {AnyReplay} replay @param {number} index @param {Viewer} viewer
  * @param {import("./scene.js").Drawing<unknown, unknown, unknown>} drawing
  */
-export function showSeats(film, index, viewer, drawing) {
-  const frame = item(film.frames, index);
-  const past = film.frames.slice(0, index + 1);
+export function showSeats(replay, index, viewer, drawing) {
+  const frame = item(replay.frames, index);
+  const past = replay.frames.slice(0, index + 1);
   document.querySelectorAll("#seats > li").forEach((panel, seat) => {
     panel.classList.toggle("acting", actorOf(frame) === seat);
     panel.classList.toggle("viewing", viewer === seat);
@@ -77,19 +77,19 @@ export function showSeats(film, index, viewer, drawing) {
   });
 }
 
-/** Each entry has the index of its frame as `data-frame`. @param {AnyFilm} film @param {number} index */
-export function showLog(film, index) {
+/** Each entry has the index of its frame as `data-frame`. @param {AnyReplay} replay @param {number} index */
+export function showLog(replay, index) {
   const log = find("#log", HTMLElement);
   const first = index - (index % CHAPTER);
   if (log.dataset.first !== String(first)) log.replaceChildren();
   log.dataset.first = String(first);
-  const end = Math.min(first + CHAPTER, film.frames.length);
+  const end = Math.min(first + CHAPTER, replay.frames.length);
   for (let at = first + log.children.length; at < end; at++) {
-    const frame = item(film.frames, at);
-    const begins = frame.heading !== film.frames[at - 1]?.heading;
+    const frame = item(replay.frames, at);
+    const begins = frame.heading !== replay.frames[at - 1]?.heading;
     const heading = begins && html("h3", {}, frame.heading);
     log.append(
-      html("li", { "data-frame": at, class: mood(frame) }, heading, ...lines(film, frame)),
+      html("li", { "data-frame": at, class: mood(frame) }, heading, ...lines(replay, frame)),
     );
   }
   log.querySelector("[aria-current]")?.removeAttribute("aria-current");
@@ -98,17 +98,17 @@ export function showLog(film, index) {
   log.scrollTop = entry.offsetTop - Math.max(0, log.clientHeight - entry.offsetHeight) * 0.75;
 }
 
-/** @param {AnyFilm} film @param {AnyFrame} frame @param {Viewer} viewer */
-export function showAnswers(film, frame, viewer) {
+/** @param {AnyReplay} replay @param {AnyFrame} frame @param {Viewer} viewer */
+export function showAnswers(replay, frame, viewer) {
   const section = find("#answers", HTMLElement);
-  const answers = frame.step === null ? undefined : film.decisions[frame.step];
+  const answers = frame.step === null ? undefined : replay.decisions[frame.step];
   section.hidden = !answers?.length;
   const rows = (answers ?? []).map((answer) => {
     const open = sees(viewer, answer.seat);
     return html(
       "li",
       {},
-      mention(film, answer.seat),
+      mention(replay, answer.seat),
       html("span", { class: "quiet" }, `${(answer.think_us / 1000).toFixed(1)} ms`),
       ...(open || !frame.event.sealed ? choices(answer, open) : ["sealed"]),
     );
@@ -127,16 +127,16 @@ function choices({ action, fault, legal }, open) {
   return [html("span", { class: "tag bad" }, fault.replace("_", " ")), ...given, ...actions];
 }
 
-/** @param {AnyFilm} film @param {AnyFrame} frame */
-export function showResult(film, { event, ranks, scores }) {
+/** @param {AnyReplay} replay @param {AnyFrame} frame */
+export function showResult(replay, { event, ranks, scores }) {
   const result = find("#result", HTMLElement);
   result.hidden = !event.ended;
   if (result.hidden) return;
   const seats = [...ranks.keys()].sort((a, b) => item(ranks, a) - item(ranks, b));
   const alone = ranks.filter((rank) => rank === 1).length === 1;
-  const title = alone ? [mention(film, item(seats, 0)), " wins"] : ["First place is shared"];
+  const title = alone ? [mention(replay, item(seats, 0)), " wins"] : ["First place is shared"];
   const places = seats.map((seat) =>
-    html("li", {}, medal(item(ranks, seat)), " ", mention(film, seat), ` ${scores[seat] ?? ""}`),
+    html("li", {}, medal(item(ranks, seat)), " ", mention(replay, seat), ` ${scores[seat] ?? ""}`),
   );
   result.replaceChildren(html("h2", {}, ...title), html("ol", {}, ...places));
 }

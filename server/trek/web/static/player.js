@@ -1,6 +1,6 @@
-// Plays a film: which frame is shown, to whom and how fast.
+// Plays a replay: which frame is shown, to whom and how fast.
 import { find, isCalm, item } from "./dom.js";
-import { addressOf } from "./film.js";
+import { addressOf } from "./frames.js";
 import { showAnswers, showCaption, showLog, showResult, showSeats } from "./panels.js";
 import { animate } from "./scene.js";
 
@@ -21,14 +21,14 @@ export class Player {
   /** @type {number | undefined} */
   #timer;
 
-  /** @param {import("./film.js").AnyFilm} film @param {import("./scene.js").Drawing<unknown, unknown, unknown>} drawing */
-  constructor(film, drawing) {
-    this.film = film;
+  /** @param {import("./frames.js").AnyReplay} replay @param {import("./scene.js").Drawing<unknown, unknown, unknown>} drawing */
+  constructor(replay, drawing) {
+    this.replay = replay;
     this.drawing = drawing;
   }
 
   get last() {
-    return this.film.frames.length - 1;
+    return this.replay.frames.length - 1;
   }
 
   /** Goes to a frame and stops there. @param {number} index */
@@ -41,7 +41,7 @@ export class Player {
     this.playing = !this.playing;
     if (!this.playing) this.#stopTimer();
     else if (this.index < this.last) this.#show(this.index + 1);
-    else if (this.film.receipt) this.#show(0);
+    else if (this.replay.receipt) this.#show(0);
     this.#showControls();
   }
 
@@ -51,9 +51,11 @@ export class Player {
     this.#show(index);
   }
 
-  /** Takes in more of a running game, or all of it once it is over. @param {import("./film.js").AnyFilm} more */
+  /** Takes in more of a running game, or all of it once it is over. @param {import("./frames.js").AnyReplay} more */
   extend(more) {
-    this.film = more.receipt ? more : { ...more, frames: [...this.film.frames, ...more.frames] };
+    this.replay = more.receipt
+      ? more
+      : { ...more, frames: [...this.replay.frames, ...more.frames] };
     if (!this.playing) this.redraw();
     else if (this.#timer === undefined) this.#advance();
   }
@@ -66,8 +68,8 @@ export class Player {
 
   /** @param {boolean} moving */
   redraw(moving = false) {
-    const { film, index, viewer, drawing } = this;
-    const frame = item(film.frames, index);
+    const { replay, index, viewer, drawing } = this;
+    const frame = item(replay.frames, index);
     const board = find("#board", SVGSVGElement);
     const narrow = board.clientWidth < NARROW_PIXELS;
     const duration = this.#duration() * MOVING_SHARE;
@@ -80,16 +82,16 @@ export class Player {
       if (moving) motions.push([node, poses]);
       return node;
     };
-    const { width, height, layers } = drawing.board({ film, index, frame, narrow, moving, move });
+    const { width, height, layers } = drawing.board({ replay, index, frame, narrow, moving, move });
     board.setAttribute("viewBox", `0 0 ${width} ${height}`);
     board.classList.toggle("narrow", narrow);
     board.replaceChildren(...layers);
     for (const [node, poses] of motions) animate(node, poses, duration);
-    showCaption(film, frame);
-    showSeats(film, index, viewer, drawing);
-    showLog(film, index);
-    showAnswers(film, frame, viewer);
-    showResult(film, frame);
+    showCaption(replay, frame);
+    showSeats(replay, index, viewer, drawing);
+    showLog(replay, index);
+    showAnswers(replay, frame, viewer);
+    showResult(replay, frame);
     this.#showControls();
   }
 
@@ -106,7 +108,7 @@ export class Player {
     this.#stopTimer();
     if (this.index < this.last) {
       this.#show(this.index + 1);
-    } else if (this.film.receipt) {
+    } else if (this.replay.receipt) {
       this.playing = false;
       this.#showControls();
       this.onEnd();
@@ -119,13 +121,13 @@ export class Player {
   }
 
   #duration() {
-    const behind = !this.film.receipt && this.playing && this.last - this.index > LIVE_LAG;
-    const { event } = item(this.film.frames, this.index);
+    const behind = !this.replay.receipt && this.playing && this.last - this.index > LIVE_LAG;
+    const { event } = item(this.replay.frames, this.index);
     return this.drawing.duration(event) / this.speed / (behind ? 2 : 1);
   }
 
   #showControls() {
-    const { step, event } = item(this.film.frames, this.index);
+    const { step, event } = item(this.replay.frames, this.index);
     const place = step === null ? (event.ended ? "End" : "Opening") : `Step ${step}`;
     const scrub = find("#scrub", HTMLInputElement);
     scrub.max = String(this.last);
@@ -137,6 +139,6 @@ export class Player {
     const seat = this.viewer === "all" ? "" : `&seat=${this.viewer}`;
     const link = find("#position", HTMLAnchorElement);
     link.textContent = place;
-    link.setAttribute("href", `#${addressOf(this.film.frames, this.index)}${seat}`);
+    link.setAttribute("href", `#${addressOf(this.replay.frames, this.index)}${seat}`);
   }
 }

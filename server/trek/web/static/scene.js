@@ -9,9 +9,9 @@ import { svg } from "./dom.js";
 /**
  * @template View, Event, Options
  * @typedef {object} Scene
- * @property {import("./film.js").Film<View, Event, Options>} film
+ * @property {import("./frames.js").Replay<View, Event, Options>} replay
  * @property {number} index
- * @property {import("./film.js").Frame<View, Event>} frame
+ * @property {import("./frames.js").Frame<View, Event>} frame
  * @property {boolean} narrow Whether the board is about as wide as a phone.
  * @property {boolean} moving Whether the frame is played, rather than jumped to.
  * @property {(node: SVGElement, poses: Pose[]) => SVGElement} move Does nothing unless `moving`.

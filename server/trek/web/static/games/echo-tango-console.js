@@ -1,6 +1,6 @@
 // The console under Echo-Tango's track: what was rolled or drawn, and what it changed.
 import { item, svg } from "../dom.js";
-import { actorOf } from "../film.js";
+import { actorOf } from "../frames.js";
 import { clipped, group, label, sprite, widthOf } from "../scene.js";
 
 /** @import { Scene } from "./echo-tango.js" */
@@ -21,7 +21,7 @@ export function consoleOf(scene, at) {
 /** @param {Scene} scene @returns {SVGElement[]} */
 function content(scene) {
   const { roll_off, flight, battle, visit, attack, draw, recovery } = scene.frame.event;
-  const { planets, cards } = scene.film.options.board;
+  const { planets, cards } = scene.replay.options.board;
   const planetAt = (/** @type {number} */ at) =>
     clipped(planets.find((p) => p.at === at)?.name ?? "", 24);
   if (roll_off) {
@@ -61,7 +61,7 @@ function content(scene) {
 }
 
 /** @param {Scene} scene @returns {[title: string, mood: string]} */
-function headline({ film, index, frame }) {
+function headline({ replay, index, frame }) {
   const { flight, visit, attack, choice, out, landing, turn_start, forfeit } = frame.event;
   if (flight) return [`${flight.bounced ? "Bounces back" : "Flies"} to ${flight.at}`, ""];
   if (choice) return [choice.fight ? "Fights on" : "Retreats", ""];
@@ -70,15 +70,15 @@ function headline({ film, index, frame }) {
   if (turn_start) return ["Skips this turn", ""];
   if (!visit && !attack) return [forfeit ? "Forfeits" : "Fault", "loss"];
   const { mover, ships } = frame.view;
-  const [was, now] = [item(item(film.frames, index - 1).view.ships, mover), item(ships, mover)];
+  const [was, now] = [item(item(replay.frames, index - 1).view.ships, mover), item(ships, mover)];
   if (!attack) return now.seeds > was.seeds ? ["A gift", "gain"] : ["Attacks", ""];
   if (now.population < was.population) return ["Beaten back", "loss"];
   return [attack.planet.population ? "A hit" : "Takes the planet", "gain"];
 }
 
 /** How a ship differs from the frame before. @param {Scene} scene @param {number} seat */
-function changes({ film, index, frame }, seat) {
-  const was = film.frames[index - 1]?.view.ships[seat];
+function changes({ replay, index, frame }, seat) {
+  const was = replay.frames[index - 1]?.view.ships[seat];
   return /** @type {const} */ (["population", "seeds", "livestock"]).map((good) => {
     const change = was ? item(frame.view.ships, seat)[good] - was[good] : 0;
     return change ? `${good} ${change > 0 ? "+" : "−"}${Math.abs(change)}` : "";

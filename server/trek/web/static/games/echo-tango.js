@@ -1,7 +1,7 @@
 // Echo-Tango: the track winds down through space, above a console for dice, battles and cards.
 import { start } from "../controls.js";
 import { html, item, svg } from "../dom.js";
-import { actorOf } from "../film.js";
+import { actorOf } from "../frames.js";
 import { Winding, clipped, group, icon, label, scattered, sprite } from "../scene.js";
 import { consoleOf } from "./echo-tango-console.js";
 
@@ -35,7 +35,7 @@ const GOODS = /** @type {const} */ (["population", "seeds", "livestock"]);
 
 /** @param {Scene} scene */
 function board(scene) {
-  const { length } = scene.film.options.board;
+  const { length } = scene.replay.options.board;
   const { columns: most, rows: mostRows, width, margin, gap } = scene.narrow ? NARROW : WIDE;
   const columns = Math.min(most, Math.max(5, Math.ceil((length + 1) / mostRows)));
   const allRows = Math.ceil((length + 1) / columns);
@@ -68,8 +68,8 @@ function board(scene) {
 }
 
 /** @param {Scene} scene @param {Winding} track @param {number} at */
-function space({ film, frame }, track, at) {
-  const { length, stars, planets } = film.options.board;
+function space({ replay, frame }, track, at) {
+  const { length, stars, planets } = replay.options.board;
   const point = track.at(at);
   const index = planets.findIndex((planet) => planet.at === at);
   if (at === 0 || at === length) {
@@ -123,7 +123,7 @@ function berth({ ships }, track, seat) {
 /** @param {Scene} scene @param {Winding} track @param {number} from @param {number} to */
 function fleet(scene, track, from, to) {
   const { view, event } = scene.frame;
-  const before = scene.film.frames[scene.index - 1]?.view ?? view;
+  const before = scene.replay.frames[scene.index - 1]?.view ?? view;
   const actor = actorOf(scene.frame);
   const seats = [...view.ships.keys()].sort((a, b) => Number(a === actor) - Number(b === actor));
   return seats.flatMap((seat) => {
@@ -139,7 +139,7 @@ function fleet(scene, track, from, to) {
     );
     Object.assign(ship.dataset, { seat, at });
     const route =
-      event.flight?.seat === seat ? routeOf(event.flight, scene.film.options.board.length) : [];
+      event.flight?.seat === seat ? routeOf(event.flight, scene.replay.options.board.length) : [];
     const stops = route.map((stop, n) => {
       const { x, y } = track.at(stop);
       return { t: 0.3 + (0.7 * (n + 1)) / (route.length + 1), x, y: y - 38, easing: "linear" };
@@ -157,9 +157,9 @@ function routeOf({ origin, at, bounced }, length) {
 }
 
 /** A flash on each ship or planet that has just lost population. @param {Scene} scene @param {Winding} track */
-function blasts({ film, index, frame: { view }, moving, move }, track) {
+function blasts({ replay, index, frame: { view }, moving, move }, track) {
   if (!moving) return [];
-  const before = item(film.frames, index - 1).view;
+  const before = item(replay.frames, index - 1).view;
   /** @param {Planet[]} now @param {Planet[]} was */
   const hurt = (now, was) =>
     [...now.keys()].filter((n) => item(now, n).population < item(was, n).population);

@@ -114,7 +114,7 @@ function row(scene, layout, hand) {
  * @param {Scene} scene @param {Layout} layout @param {Hand} hand @param {Move} move @param {SVGElement[]} pieces
  */
 function leap(scene, { trail }, hand, move, pieces) {
-  const before = item(scene.film.frames, scene.index - 1).view;
+  const before = item(scene.replay.frames, scene.index - 1).view;
   const longer = [...before.row, ...move.spent];
   const cleared = longer.length - 1 - pieces.length;
   const origin = item(before.lions, move.seat);
@@ -175,17 +175,17 @@ function leap(scene, { trail }, hand, move, pieces) {
 /** @typedef {{ seat: number, at: Point, animals?: number[], sealed: boolean, played: boolean }[]} Hand */
 
 /** Each seat's card in this round. @param {Scene} scene @param {Layout} layout @returns {Hand} */
-function handOf({ film, index, frame }, { width, height, card }) {
-  const since = film.frames.findLastIndex(
+function handOf({ replay, index, frame }, { width, height, card }) {
+  const since = replay.frames.findLastIndex(
     ({ event }, at) => at <= index && (event.picks || event.sealed),
   );
   // A choice of direction is made in the open, so every sealed step is a round's picks.
-  const { picks, sealed } = film.frames[since]?.event ?? {};
+  const { picks, sealed } = replay.frames[since]?.event ?? {};
   const byPlace = [...frame.ranks.keys()].sort(
     (a, b) => item(frame.ranks, a) - item(frame.ranks, b),
   );
   const seats = picks?.picks.map(({ seat }) => seat) ?? byPlace;
-  const earlier = film.frames.slice(Math.max(since, 0), index);
+  const earlier = replay.frames.slice(Math.max(since, 0), index);
   return seats.map((seat, place) => ({
     seat,
     at: { x: width / 2 + (place - (seats.length - 1) / 2) * card, y: height - 96 },
@@ -235,7 +235,7 @@ function cards(scene, { card }, hand) {
       `pick seat-${seat}${played ? " played" : ""}`,
       ...(animals ? [back, face] : [sealed ? back : side("empty")]),
       sprite(`seat-${seat}`, 1.4, 8 - half, -42),
-      label(clipped(item(scene.film.players, seat), card / 10.5), "owner", 0, 66),
+      label(clipped(item(scene.replay.players, seat), card / 10.5), "owner", 0, 66),
     );
     Object.assign(pick.dataset, { seat, shows: animals?.join("+") ?? (sealed ? "sealed" : "") });
     return pick;

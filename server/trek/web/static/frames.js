@@ -1,4 +1,4 @@
-// A game as trek/web/film.py sends it, and the addresses of its moments.
+// A game as trek/web/frames.py sends it, and the addresses of its moments.
 import { item } from "./dom.js";
 
 /** @typedef {Record<string, unknown>} Fields */
@@ -18,7 +18,7 @@ import { item } from "./dom.js";
  */
 /**
  * @template View, Event, Options
- * @typedef {object} Film
+ * @typedef {object} Replay
  * @property {string} game_id
  * @property {string[]} players
  * @property {Options} options
@@ -28,14 +28,14 @@ import { item } from "./dom.js";
  * @property {Answer[][]} decisions By step.
  */
 /** @typedef {Frame<unknown, unknown>} AnyFrame */
-/** @typedef {Film<unknown, unknown, unknown>} AnyFilm */
+/** @typedef {Replay<unknown, unknown, unknown>} AnyReplay */
 
-/** Reads a film, and gives each frame its whole view. @param {string} json */
-export function readFilm(json) {
-  const film = /** @type {AnyFilm} */ (JSON.parse(json));
+/** Reads a replay, and gives each frame its whole view. @param {string} json */
+export function readReplay(json) {
+  const replay = /** @type {AnyReplay} */ (JSON.parse(json));
   /** @type {Fields} */
   let view = {};
-  for (const frame of film.frames) {
+  for (const frame of replay.frames) {
     view = { ...view };
     for (const [path, value] of Object.entries(frame.changes)) {
       const [field = "", index] = path.split(".");
@@ -44,7 +44,7 @@ export function readFilm(json) {
     }
     frame.view = view;
   }
-  return film;
+  return replay;
 }
 
 /** `step=12`, or `step=12&frame=3` for 3 frames into it. @param {AnyFrame[]} frames @param {number} index */
