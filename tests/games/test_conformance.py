@@ -13,6 +13,7 @@ from tests.games.playing import options_of
 from trek.errors import InputError
 from trek.games.chance import Chance
 from trek.games.registry import GAMES
+from trek.games.story import event_lines
 from trek.games.terminal import columns
 from trek.inputs.text import printable
 from trek.v1.game_pb2 import ENDING_ALL_OUT, ENDING_GOAL, ENDING_LIMIT, Event, Fault, Options
@@ -171,7 +172,7 @@ def test_a_spectator_skips_what_is_not_the_games_own(game, seats):
         assert spectator.view(0) == rules.view(step.state, 0)
     for event in foreign:
         assert spectator.heading(event) is None
-        assert spectator.describe(event, ["bot"] * seats) == []
+        assert spectator.describe(event) == []
 
 
 @every_table
@@ -184,7 +185,7 @@ def test_drawings_fit_a_terminal_whatever_the_names(game, seats):
                 before = spectator.heading(event)
                 spectator.see(event)
                 assert spectator.heading(event) == before
-                lines += spectator.describe(event, names)
+                lines += event_lines(spectator, event, names)
             lines += spectator.draw(names, range(seats))
         assert max(map(columns, lines)) <= 76
         assert all(line and line == printable(line).rstrip() for line in lines)

@@ -10,6 +10,7 @@ import pytest
 from tests.games.playing import options_of
 from tests.games.test_conformance import playout
 from trek.games.registry import GAMES
+from trek.games.story import event_lines
 
 HERE = Path(__file__).parent
 NAMES = ["alice", "bob", "carol"]
@@ -29,7 +30,7 @@ def playthrough(game, seats, given):
                 lines += [*spectator.draw(names, range(seats)), ""] if lines else []
                 lines.append(f"# {heading}")
             spectator.see(event)
-            lines += spectator.describe(event, names)
+            lines += event_lines(spectator, event, names)
     return "\n".join([*lines, *spectator.draw(names, range(seats)), ""])
 
 

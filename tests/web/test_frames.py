@@ -12,7 +12,6 @@ from trek.match.chain import BadLog, head, link
 from trek.match.replay import Replayer
 from trek.v1.log_pb2 import LogEvent
 from trek.web import assets
-from trek.web.drawings import DRAWINGS
 from trek.web.frames import finished_replay, running_replay
 
 
@@ -28,7 +27,6 @@ def views_of(frames):
 
 
 def test_every_game_has_a_drawing():
-    assert DRAWINGS.keys() == GAMES.keys()
     assert all(assets.text(assets.script(game)) for game in GAMES)
 
 

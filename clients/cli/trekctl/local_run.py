@@ -12,7 +12,7 @@ from trek.bots.build import build
 from trek.bots.spec import BotSpec, distinct_names, parse_spec
 from trek.errors import InputError
 from trek.games.game import Game
-from trek.games.registry import GAMES, find_game
+from trek.games.registry import DEFAULT_GAME, GAMES, find_game
 from trek.inputs.text import quoted
 from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS, clock_with, run_seed
 from trek.v1.game_pb2 import Clock, Options
@@ -68,7 +68,7 @@ def clock_option(
 def setting_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command a `setting` argument."""
 
-    @click.option("--game", default="tricky-trek", show_default=True, help=" or ".join(GAMES))
+    @click.option("--game", default=DEFAULT_GAME, show_default=True, help=" or ".join(GAMES))
     @click.option("--option", "pairs", multiple=True, metavar="K=V", help="One of the game's own.")
     @click.option("--seed", help="Makes deals and dice repeatable. Default: a secret random one.")
     @clock_option("move_ms", 1, "Time for each answer.")

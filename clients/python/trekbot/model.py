@@ -6,10 +6,9 @@ from typing import Any, TypeVar
 
 from trek.games.game import Rules
 from trek.games.plain import unwrapped
-from trek.v1.echo_tango_pb2 import EchoTangoView
 from trek.v1.game_pb2 import Event
 from trek.v1.play_pb2 import GameStart
-from trek.v1.tricky_trek_pb2 import TrickyTrekView
+from trekbot.messages import GameView
 
 T = TypeVar("T")
 
@@ -56,9 +55,9 @@ class Position:
         """By seat, if the game stopped here. Empty in a game without points."""
         return self._rules.standing(self._state).scores
 
-    def view(self, seat: int) -> TrickyTrekView | EchoTangoView:
-        """What any seat would see, its stomach included."""
-        view: TrickyTrekView | EchoTangoView = unwrapped(self._rules.view(self._state, seat))
+    def view(self, seat: int) -> GameView:
+        """What any seat would see, its secrets included."""
+        view: GameView = unwrapped(self._rules.view(self._state, seat))
         return view
 
     def after(self, actions: Mapping[int, str]) -> "Position":

@@ -8,9 +8,8 @@ from typing import Any
 
 from trek.games.plain import unwrapped
 from trek.v1 import play_pb2
-from trek.v1.echo_tango_pb2 import EchoTangoOptions, EchoTangoView
 from trek.v1.game_pb2 import Event, Result
-from trek.v1.tricky_trek_pb2 import TrickyTrekOptions, TrickyTrekView
+from trekbot.messages import GameOptions, GameView
 from trekbot.model import Model, Position
 
 
@@ -50,7 +49,7 @@ class Start:
 
     @property
     def game(self) -> str:
-        """`tricky-trek` or `echo-tango`."""
+        """Its name, as `--game` takes it."""
         return self._context.start.game
 
     @property
@@ -64,8 +63,8 @@ class Start:
         return self._context.start.players[:]
 
     @property
-    def options(self) -> TrickyTrekOptions | EchoTangoOptions:
-        options: TrickyTrekOptions | EchoTangoOptions = unwrapped(self._context.start.options)
+    def options(self) -> GameOptions:
+        options: GameOptions = unwrapped(self._context.start.options)
         return options
 
     @property
@@ -99,8 +98,8 @@ class Turn(Start):
         return self._turn.step
 
     @property
-    def view(self) -> TrickyTrekView | EchoTangoView:
-        view: TrickyTrekView | EchoTangoView = unwrapped(self._turn.view)
+    def view(self) -> GameView:
+        view: GameView = unwrapped(self._turn.view)
         return view
 
     @property

@@ -1,14 +1,13 @@
-"""The games that `trekctl check` plays: each leads a bot into one of the odd corners."""
+"""Sets up the games' scenarios for `trekctl check`, with rivals that do as they are told."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Literal
 
 from trek.games.chance import derive
 from trek.games.commitment import SALT_BYTES, digest
-from trek.games.registry import find_game
+from trek.games.game import Conduct, Game, Scenario
+from trek.games.registry import GAMES
 from trek.match.chain import Link, head, link
 from trek.match.referee import Referee
 from trek.table.seat import AnswerSink, Bot, Seat
@@ -16,87 +15,18 @@ from trek.v1.game_pb2 import Clock, Player
 from trek.v1.log_pb2 import LogEvent, Started
 from trek.v1.play_pb2 import GameEnd, GameStart, Turn
 
-Conduct = Literal["sound", "illegal", "crash"]
-
 _ATTEMPTS = 1000
 _ODD_NAMES = ("Zoë Ångström", "獅子 🦁", 'say "id", {x}', "back\\slash", "אריה")
 
 
-def _is_asked(referee: Referee, seat: int) -> bool:
-    return seat in referee.asked
-
-
-def _is_asked_direction(referee: Referee, seat: int) -> bool:
-    return "backward" in referee.legal.get(seat, ())
-
-
-def _ends_unasked(referee: Referee, seat: int) -> bool:
-    return referee.result is not None and referee.step == 0
-
-
-@dataclass(frozen=True)
-class Scenario:
-    title: str
-    game: str
-    # The bot's seat is the one with None.
-    table: Sequence[Conduct | None]
-    options: Mapping[str, object] = field(default_factory=dict)
-    # The game is played for the bot until this holds, as if it came back after a lost connection.
-    begins: Callable[[Referee, int], bool] = _is_asked
-    odd_names: bool = False
-    # Whether it is also sent what a later version of the protocol might add.
-    novelties: bool = False
-
-    @property
-    def seat(self) -> int:
-        return self.table.index(None)
-
-
-SCENARIOS = (
-    Scenario("Tricky Trek, 2 seats", "tricky-trek", (None, "sound"), {"max_rounds": 20}),
-    Scenario("Echo-Tango, 2 seats", "echo-tango", ("sound", None)),
-    Scenario(
-        "one animal left, and a choice of direction",
-        "tricky-trek",
-        ("sound", None, "sound"),
-        {"max_rounds": 10},
-        begins=_is_asked_direction,
-    ),
-    Scenario(
-        "Tricky Trek, 5 seats, survivors removed",
-        "tricky-trek",
-        ("sound", "sound", "sound", "sound", None),
-        {"max_rounds": 8, "remove_survivors": True},
-    ),
-    Scenario("Echo-Tango, 6 seats", "echo-tango", ("sound",) * 5 + (None,)),
-    Scenario(
-        "a game with no decision", "echo-tango", (None, "sound"), {"max_turns": 2}, _ends_unasked
-    ),
-    Scenario(
-        "rivals that fault and forfeit",
-        "tricky-trek",
-        ("illegal", "crash", None, "sound"),
-        {"max_rounds": 6},
-    ),
-    Scenario(
-        "names with quotes and other scripts",
-        "tricky-trek",
-        ("sound", "sound", "sound", None, "sound"),
-        {"max_rounds": 2},
-        odd_names=True,
-    ),
-    Scenario(
-        "types and fields that it does not know",
-        "tricky-trek",
-        (None, "sound"),
-        {"max_rounds": 3},
-        novelties=True,
-    ),
-)
+def all_scenarios() -> list[tuple[Game, Scenario]]:
+    """An ordinary game of each kind first, and last those that add to the protocol."""
+    every = [(game, scenario) for game in GAMES.values() for scenario in game.scenarios]
+    return sorted(every, key=lambda each: (each[1].novelties, each[1] != each[0].scenarios[0]))
 
 
 def stage(
-    scenario: Scenario, player: Player, clock: Clock
+    game: Game, scenario: Scenario, player: Player, clock: Clock
 ) -> tuple[list[Link], bytes, list[Player]]:
     """The log up to where the bot takes over, the dice seed and the players. Always the same."""
     players = [
@@ -105,12 +35,12 @@ def stage(
         else player
         for seat, rival in enumerate(scenario.table)
     ]
-    options = find_game(scenario.game).read_options(scenario.options, Path())
+    options = game.read_options(scenario.options, Path())
     for attempt in range(_ATTEMPTS):
         seed = derive(scenario.title.encode(), f"attempt {attempt}")
         setup = Started(
             game_id=f"check{seed.hex()[:7]}",
-            game=scenario.game,
+            game=game.name,
             options=options,
             clock=clock,
             players=players,
@@ -121,9 +51,18 @@ def stage(
     raise AssertionError(f"no game reaches {scenario.title}")
 
 
+def _has_begun(scenario: Scenario, referee: Referee) -> bool:
+    """The bot takes over there, as if it came back after a lost connection."""
+    if scenario.no_decision:
+        return referee.result is not None and referee.step == 0
+    return scenario.seat in referee.asked and (
+        scenario.offered in (None, *referee.legal[scenario.seat])
+    )
+
+
 def _play_up_to(scenario: Scenario, referee: Referee, random: Random) -> list[Link]:
     links = [link(head([]), LogEvent(started=referee.started))]
-    while not scenario.begins(referee, scenario.seat):
+    while not _has_begun(scenario, referee):
         if referee.result is not None:
             return []
         salt = random.randbytes(SALT_BYTES)

@@ -1,4 +1,4 @@
-"""Plays a bot through both games' odd corners, and says what is wrong and how to mend it."""
+"""Plays a bot through every game's scenarios, and says what is wrong and how to mend it."""
 
 import asyncio
 from collections.abc import Callable
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from trek.bots.spec import BotSpec
-from trek.check.scenarios import SCENARIOS, Rival, Scenario, stage
+from trek.check.scenarios import Rival, all_scenarios, stage
+from trek.games.game import Game, Scenario
 from trek.games.plain import enum_name
 from trek.inputs.text import quoted
 from trek.match.record import GameRecord
@@ -77,14 +78,15 @@ async def check_bot(
     checker = _Checker(bot or open_bot(spec, clock, sandbox=sandbox), clock)
     try:
         report(STARTING, await checker.start(STARTING))
-        for scenario in SCENARIOS:
+        scenarios = all_scenarios()
+        for number, (game, scenario) in enumerate(scenarios, 1):
             kinds = [finding.kind for finding in findings]
             # More games would only show the same again, slowly.
             if "start" in kinds or kinds.count("timeout") + kinds.count("missing_reveal") >= 2:
                 return findings
-            report(
-                scenario.title, await checker.start(scenario.title) or await checker.play(scenario)
-            )
+            found = await checker.start(scenario.title)
+            await_exit = number in (1, len(scenarios))
+            report(scenario.title, found or await checker.play(game, scenario, await_exit))
         report(LASTING, checker.exits())
     finally:
         await checker.bot.close()
@@ -118,12 +120,12 @@ class _Checker:
             return [Finding(trial, "start", str(error))]
         return []
 
-    async def play(self, scenario: Scenario) -> list[Finding]:
+    async def play(self, game: Game, scenario: Scenario, await_exit: bool) -> list[Finding]:
         clock = Clock()
         clock.CopyFrom(self._clock)
         # One fault is enough to report, but a rival should be seen to fault before it forfeits.
         clock.max_faults = 2 if "illegal" in scenario.table else 1
-        links, dice, players = stage(scenario, self.bot.player, clock)
+        links, dice, players = stage(game, scenario, self.bot.player, clock)
         bots = [
             Rival(player, conduct) if conduct else self.bot
             for player, conduct in zip(players, scenario.table, strict=True)
@@ -138,9 +140,7 @@ class _Checker:
             message = await self._explain(record, scenario, step, kind)
             return [Finding(scenario.title, enum_name(FaultKind, kind) or "", message)]
         if self._program:
-            await asyncio.sleep(
-                _EXIT_SECONDS if scenario in (SCENARIOS[0], SCENARIOS[-1]) else 0.02
-            )
+            await asyncio.sleep(_EXIT_SECONDS if await_exit else 0.02)
             if not self._program.running:
                 self._exited = f"It {self._program.ending} after a game ({scenario.title})."
                 self._exited += f" Keep reading until the input closes.\n{self._program.tail}"

@@ -1,13 +1,14 @@
 """The interface that every game implements. Rules are pure: no I/O, clock or hidden randomness."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from trek.errors import InputError
 from trek.games.chance import Dice
 from trek.v1.game_pb2 import Ending, Event, Options, View
+from trek.v1.play_pb2 import GameStart
 
 S = TypeVar("S")
 S_co = TypeVar("S_co", covariant=True)
@@ -19,6 +20,13 @@ class Standing(NamedTuple):
     ranks: Sequence[int]
     scores: Sequence[int]
     ending: Ending.ValueType
+
+
+class Sentence:
+    """Text, with a number wherever it mentions a seat. A `detail` adds to the sentence before."""
+
+    def __init__(self, *parts: str | int, detail: bool = False) -> None:
+        self.parts, self.detail = parts, detail
 
 
 class Spectator(Protocol[S_co]):
@@ -38,8 +46,11 @@ class Spectator(Protocol[S_co]):
     def heading(self, event: Event) -> str | None:
         """A title such as "Round 3", if the event just seen begins a new passage of play."""
 
-    def describe(self, event: Event, names: Sequence[str]) -> list[str]:
-        """The event just seen, in lines of plain words; none if it is not worth telling."""
+    def describe(self, event: Event) -> list[Sentence]:
+        """The event just seen; nothing if it is not worth telling."""
+
+    def legend(self, event: Event) -> Sequence[str]:
+        """How to read what `draw` gives, if the event just seen is the place to say so."""
 
     def draw(self, names: Sequence[str], shown: Sequence[int]) -> list[str]:
         """The position in lines of plain text, with the secrets of the `shown` seats."""
@@ -75,9 +86,58 @@ class Rules(Protocol[S]):
     def spectator(self) -> Spectator[S]: ...
 
 
+class HouseTurn(Protocol):
+    """What a house player reads: the protocol's `Turn`, or a `Question`, which costs less."""
+
+    @property
+    def step(self) -> int: ...
+
+    @property
+    def legal(self) -> Sequence[str]: ...
+
+    @property
+    def view(self) -> View: ...
+
+    @property
+    def events(self) -> Sequence[Event]: ...
+
+    @property
+    def first_event(self) -> int: ...
+
+
+class HousePlayer(Protocol):
+    """One seat in one game. It must be given every turn of that seat, in order."""
+
+    def choose(self, turn: HouseTurn) -> str: ...
+
+
+Conduct = Literal["sound", "illegal", "crash"]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A short game in which `trekctl check` leads a bot into something unusual."""
+
+    title: str
+    # How each rival plays. The bot's seat is the one with None.
+    table: Sequence[Conduct | None]
+    options: Mapping[str, object] = field(default_factory=dict)
+    # The game is played for the bot until it is asked, and this is among its actions.
+    offered: str | None = None
+    # Whether the game is instead to end before anyone is asked.
+    no_decision: bool = False
+    odd_names: bool = False
+    # Whether the bot is also sent what a later version of the protocol might add.
+    novelties: bool = False
+
+    @property
+    def seat(self) -> int:
+        return self.table.index(None)
+
+
 @dataclass(frozen=True)
 class Game:
-    """A game's line in the registry."""
+    """All that the rest of trekctl knows of a game."""
 
     name: str
     title: str
@@ -87,6 +147,20 @@ class Game:
     # By rules version. A change that alters any outcome adds one; logged games keep theirs.
     # Each raises InputError for options out of range, since a log may come from anywhere.
     versions: Mapping[int, Callable[[Options, int], Rules[Any]]]
+    house_players: Mapping[str, Callable[[GameStart], HousePlayer]]
+    # An ordinary game comes first.
+    scenarios: Sequence[Scenario]
+    # From the opening events and the number of seats: the seats in the order that they move.
+    starting_order: Callable[[Sequence[Event], int], list[int]]
+    # A line of a tournament file's [options].
+    example_option: str
+    # The viewer's drawing: a folder with NAME.js, and perhaps NAME.css and NAME.svg.
+    static: Path
+    # The lists that a seat's view adds to the public one. An event with a `seat` may change
+    # only that seat's.
+    private_fields: Sequence[str] = ()
+    # The kind of event that shows sealed choices. A sealed step takes its heading in advance.
+    reveal: Event = field(default_factory=Event)
 
     @property
     def version(self) -> int:

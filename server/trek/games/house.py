@@ -1,23 +1,14 @@
-"""The house bots by name. Each plays every game."""
+"""The house bots by name. They see only what any bot is sent."""
 
-from collections.abc import Callable
 from random import Random
-from typing import Protocol
 
 from trek.errors import InputError, suggest
-from trek.games.echo_tango.greedy import GreedyShip
-from trek.games.echo_tango.search import SearchingShip
-from trek.games.house_turn import HouseTurn
-from trek.games.tricky_trek.greedy import GreedyLion
-from trek.games.tricky_trek.search import SearchingLion
+from trek.games.game import HousePlayer, HouseTurn
+from trek.games.registry import GAMES
 from trek.inputs.text import quoted
 from trek.v1.play_pb2 import GameStart
 
-
-class HousePlayer(Protocol):
-    """One seat in one game. It must be given every turn of that seat, in order."""
-
-    def choose(self, turn: HouseTurn) -> str: ...
+HOUSE_BOTS = ("random", *{name: None for game in GAMES.values() for name in game.house_players})
 
 
 class RandomPlayer:
@@ -30,15 +21,7 @@ class RandomPlayer:
         return legal[int(self._random() * len(legal))]
 
 
-_PLAYERS: dict[str, dict[str, Callable[[GameStart], HousePlayer]]] = {
-    "greedy": {"tricky-trek": GreedyLion, "echo-tango": GreedyShip},
-    "search": {"tricky-trek": SearchingLion, "echo-tango": SearchingShip},
-}
-
-HOUSE_BOTS = ("random", *_PLAYERS)
-
-
 def house_player(name: str, start: GameStart) -> HousePlayer:
     if name not in HOUSE_BOTS:
         raise InputError(f"unknown house bot {quoted(name)}; {suggest(name, HOUSE_BOTS)}")
-    return RandomPlayer(start) if name == "random" else _PLAYERS[name][start.game](start)
+    return (RandomPlayer if name == "random" else GAMES[start.game].house_players[name])(start)

@@ -6,6 +6,7 @@ from trek.games.game import Game
 from trek.inputs.text import keyword, quoted
 
 GAMES: dict[str, Game] = {game.name: game for game in (tricky_trek.GAME, echo_tango.GAME)}
+DEFAULT_GAME = tricky_trek.GAME.name
 
 
 def find_game(name: str) -> Game:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from trek.games.game import Rules
+from trek.games.game import Rules, Sentence, Spectator
 from trek.games.plain import enum_name
+from trek.games.terminal import label, wrapped
 from trek.v1 import game_pb2
 from trek.v1.game_pb2 import Event, FaultKind, Result
 
@@ -42,21 +43,34 @@ class Story:
             lines += [*self.draw(), "", heading] if self._begun and drawings else [heading]
             self._begun = True
         self._behind.see(event)
-        told = describe_fault(event, self._names) or self._spectator.describe(event, self._names)
+        fault = describe_fault(event)
+        told = [f"! {_spelt(fault, self._names)}"] if fault else []
+        told += event_lines(self._spectator, event, self._names)
         return lines + [f"  {line}" for line in told]
 
     def draw(self) -> list[str]:
         return [f"  {line}".rstrip() for line in self._behind.draw(self._names, self._shown)]
 
 
-def describe_fault(event: Event, names: Sequence[str]) -> list[str]:
-    """A fault or forfeit in words; no lines for any other event."""
+def event_lines(spectator: Spectator[Any], event: Event, names: Sequence[str]) -> list[str]:
+    """The event that `spectator` has just seen, fitted to a terminal."""
+    labels = [label(seat, names) for seat in range(len(names))]
+    texts = ("  " * each.detail + _spelt(each, labels) for each in spectator.describe(event))
+    return [*(line for text in texts for line in wrapped(text)), *spectator.legend(event)]
+
+
+def _spelt(sentence: Sentence, names: Sequence[str]) -> str:
+    return "".join(part if isinstance(part, str) else names[part] for part in sentence.parts)
+
+
+def describe_fault(event: Event) -> Sentence | None:
+    """A fault or a forfeit in words; None for any other event."""
     if event.HasField("fault"):
-        return [f"! {names[event.fault.seat]} faults ({_FAULTS.get(event.fault.kind, 'unknown')})"]
+        return Sentence(event.fault.seat, f" faults ({_FAULTS.get(event.fault.kind, 'unknown')})")
     if event.HasField("forfeit"):
         cause = (enum_name(FaultKind, event.forfeit.cause) or "unknown").replace("_", " ")
-        return [f"! {names[event.forfeit.seat]} forfeits ({cause}) and plays on by default moves"]
-    return []
+        return Sentence(event.forfeit.seat, f" forfeits ({cause}) and plays on by default moves")
+    return None
 
 
 def describe_ending(result: Result) -> str:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import cache
 
 from trek.bots.spec import BotSpec
+from trek.games.game import HouseTurn
 from trek.games.house import house_player
-from trek.games.house_turn import HouseTurn
 from trek.match.messages import Question
 from trek.table.seat import AnswerSink, Bot, Seat
 from trek.v1.play_pb2 import GameEnd, GameStart

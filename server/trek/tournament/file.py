@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from trek.bots.spec import parse_spec
 from trek.errors import InputError
-from trek.games.registry import find_game
+from trek.games.registry import DEFAULT_GAME, find_game
 from trek.inputs.text import checked_name
 from trek.inputs.toml_files import Form, read_form
 from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS
@@ -58,7 +58,7 @@ class _BotForm(Form):
 
 class _TournamentForm(Form):
     name: _Text = ""
-    game: _Text = "tricky-trek"
+    game: _Text = DEFAULT_GAME
     format: _Text = ""
     seats: int = Field(2, ge=2, le=100)
     deals: int = Field(DEFAULT_DEALS, ge=1, le=MAX_GAMES)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from trek.games.registry import GAMES
 from trek.log.database import Database
 from trek.log.index import FINISHED
 from trek.log.ratings import RatingRow
@@ -91,28 +92,18 @@ def crosstable(tournament: Tournament) -> list[CrossRow]:
 def places(db: Database, tournament: Tournament) -> list[PlaceRow]:
     """Win share by starting place, over the games in which every seat was filled."""
     games = 0
+    game = GAMES.get(tournament.settings.game)  # a newer arena may have others
     wins = [0.0] * tournament.settings.seats
     for started, ranks in _finished(db, tournament.name):
-        if not started.absent:
+        if game and not started.absent:
             games += 1
             won = points(ranks, winner_only=True)
-            for place, seat in enumerate(starting_order(started)):
+            for place, seat in enumerate(game.starting_order(started.events, len(wins))):
                 wins[place] += won[seat]
     return [
         PlaceRow(place, games, round(won, 4), round(won / games, 4))
         for place, won in enumerate(wins if games else [], 1)
     ]
-
-
-def starting_order(started: Started) -> list[int]:
-    """The seats in the order that the deal has them move, which says more than a seat's number."""
-    seats = range(len(started.players))
-    for event in started.events:
-        if event.HasField("deal"):
-            return sorted(seats, key=event.deal.lions.__getitem__, reverse=True)
-        if event.HasField("turn_start"):
-            return [(event.turn_start.seat + step) % len(seats) for step in seats]
-    return list(seats)
 
 
 def faults(db: Database, tournament: Tournament) -> list[FaultCount]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from trek.errors import InputError, suggest
-from trek.games.registry import find_game
+from trek.games.registry import DEFAULT_GAME, find_game
 from trek.inputs.commands import MAX_COMMAND_LENGTH
 from trek.inputs.limits import check_range
 from trek.inputs.text import checked_name, keyword, quoted
@@ -45,7 +45,7 @@ def checked_terms(given: TournamentSettings) -> TournamentSettings:
     settings.CopyFrom(given)
     settings.DiscardUnknownFields()
     settings.name = checked_name(settings.name, "name")
-    game = find_game(settings.game or "tricky-trek")
+    game = find_game(settings.game or DEFAULT_GAME)
     settings.game = game.name
     settings.format = _one_of("format", settings.format, FORMATS)
     settings.scoring = _one_of("scoring", settings.scoring, ("pairs", "winner"))

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 
 from trek.errors import InputError, TrekError
 from trek.inputs.text import printable
-from trek.web.assets import STATIC
+from trek.web.assets import GAME_FOLDERS, STATIC
 from trek.web.pages import templates
 from trek.web.security import SecurityMiddleware
 from trek.web.site import Notice, Site
@@ -46,6 +46,8 @@ def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:
 
         return Route(path, endpoint)
 
+    drawings = StaticFiles()
+    drawings.all_directories += GAME_FOLDERS
     routes = [
         route("/", site.home),
         route("/tournaments", site.tournaments),
@@ -58,6 +60,7 @@ def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:
         route("/game/{id}/frames", site.frames),
         route("/game/{id}/log", site.download),
         route("/watch", site.watch),
+        Mount("/static/games", drawings),
         Mount("/static", StaticFiles(directory=STATIC)),
     ]
     app = Starlette(

@@ -5,7 +5,11 @@ import re
 from functools import cache
 from pathlib import Path
 
+from trek.games.registry import GAMES
+
 STATIC = Path(__file__).with_name("static")
+# Pages find the files of all of these under games/.
+GAME_FOLDERS = [game.static for game in GAMES.values()]
 
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
@@ -14,8 +18,9 @@ _EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.
 @cache
 def text(name: str) -> str:
     """Empty if there is no such file."""
-    path = STATIC / name
-    return path.read_text(encoding="utf-8") if path.is_file() else ""
+    folders = GAME_FOLDERS if name.startswith("games/") else [STATIC]
+    paths = (folder / name.removeprefix("games/") for folder in folders)
+    return next((path.read_text(encoding="utf-8") for path in paths if path.is_file()), "")
 
 
 def styles(game: str | None) -> list[str]:

@@ -1,12 +1,11 @@
 """A game as the frames that a browser draws. They come from the rules; it only shows them."""
 
-import re
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
 from trek.errors import InputError
-from trek.games.game import Rules
+from trek.games.game import Rules, Sentence
 from trek.games.plain import enum_name, plain, unwrapped
 from trek.games.registry import find_game
 from trek.games.story import describe_ending, describe_fault
@@ -15,14 +14,8 @@ from trek.match.chain import BadLog, Link, head, unchain
 from trek.match.replay import Replayer, opening
 from trek.v1.game_pb2 import Event, FaultKind, Result
 from trek.v1.log_pb2 import LogEvent, Sealed, Started
-from trek.web.drawings import DRAWINGS
 
 Json = dict[str, Any]
-
-# Stands in for every name, so that a line can be cut where it mentions a seat.
-_NAME = "\ue000"
-_MENTION = re.compile(rf"\[(\d+)\] {_NAME}")
-_CONTINUED = " " * 4
 
 
 def finished_replay(links: Sequence[Link]) -> Json:
@@ -75,11 +68,9 @@ def _replay(started: Started, links: Sequence[Link], frames: list[Json]) -> Json
 
 class _FrameBuilder:
     def __init__(self, started: Started, rules: Rules[Any], secrets: bool) -> None:
-        self._drawing = DRAWINGS[find_game(started.game).name]
+        self._game = find_game(started.game)
         self._spectator = rules.spectator()
-        self._names = [_NAME] * len(started.players)
-        self._labels = [f"[{seat}] {_NAME}" for seat in range(len(self._names))]
-        shown = range(len(self._names) if secrets and self._drawing.secrets else 0)
+        shown = range(len(started.players) if secrets and self._game.private_fields else 0)
         self._secrets = [self._secrets_of(seat) for seat in shown]
         self._heading = "The start"
         self._view: Json = {}
@@ -100,7 +91,7 @@ class _FrameBuilder:
             case "resolved":
                 return self._events(logged.resolved.events, logged.resolved.step, wanted)
             case "sealed":
-                self._heading = self._spectator.heading(self._drawing.reveal) or self._heading
+                self._heading = self._spectator.heading(self._game.reveal) or self._heading
                 return [self._sealed(logged.sealed)] if wanted else []
             case "ended" if wanted:
                 return [self._ending(logged.ended.result)]
@@ -108,12 +99,12 @@ class _FrameBuilder:
 
     def _opening(self, events: Sequence[Event], wanted: bool) -> list[Json]:
         # A seat can forfeit before the deal, when there is no position to draw yet.
-        faults = list(takewhile(_is_fault, events))
+        faults = list(takewhile(describe_fault, events))
         rest = events[len(faults) :]
         return self._events([*rest[:1], *faults, *rest[1:]], None, wanted)
 
     def _events(self, events: Sequence[Event], step: int | None, wanted: bool) -> list[Json]:
-        frames = []
+        frames: list[Json] = []
         for event in events:
             self._spectator.see(event)
             self._heading = self._spectator.heading(event) or self._heading
@@ -122,36 +113,32 @@ class _FrameBuilder:
                 self._secrets_of(seat) if actor in (None, seat) else known
                 for seat, known in enumerate(self._secrets)
             ]
-            if wanted and (lines := self._describe(event)):
-                frames.append(self._frame(step, plain(event), lines))
+            if not wanted:
+                continue
+            fault = describe_fault(event)
+            sentences = [fault] if fault else self._spectator.describe(event)
+            # The first position is shown even if there is nothing to say of it.
+            if sentences or (step is None and not frames):
+                frames.append(self._frame(step, plain(event), *sentences))
         return frames
-
-    def _describe(self, event: Event) -> list[str]:
-        if _is_fault(event):
-            return [line.removeprefix("! ") for line in describe_fault(event, self._labels)]
-        return self._spectator.describe(event, self._names)
 
     def _sealed(self, sealed: Sealed) -> Json:
         seats = [commitment.seat for commitment in sealed.commitments]
         line = f"{plural(len(seats), 'choice')} sealed."
-        return self._frame(sealed.step, {"sealed": {"seats": seats}}, [line])
+        return self._frame(sealed.step, {"sealed": {"seats": seats}}, Sentence(line))
 
     def _ending(self, result: Result) -> Json:
-        frame = self._frame(None, {"ended": {}}, [f"Game over: {describe_ending(result)}."])
+        frame = self._frame(None, {"ended": {}}, Sentence(f"Game over: {describe_ending(result)}."))
         return frame | {"heading": "Result", "ranks": result.ranks[:], "scores": result.scores[:]}
 
-    def _frame(self, step: int | None, event: Json, lines: list[str]) -> Json:
+    def _frame(self, step: int | None, event: Json, *sentences: Sentence) -> Json:
         view, standing = plain(unwrapped(self._spectator.view(None))), self._spectator.standing()
         changes, self._view = _changes(self._view, view), view
         return {
             "step": step,
             "heading": self._heading,
             "event": event,
-            "lines": [
-                _parts(line)
-                for line in _unwrapped(lines)
-                if not line.startswith(self._drawing.terminal_keys)
-            ],
+            "lines": [list(sentence.parts) for sentence in sentences],
             "changes": changes,
             "secrets": self._secrets,
             "ranks": list(standing.ranks),
@@ -160,22 +147,7 @@ class _FrameBuilder:
 
     def _secrets_of(self, seat: int) -> Json:
         view = unwrapped(self._spectator.view(seat))
-        return {field: getattr(view, field)[:] for field in self._drawing.secrets}
-
-
-def _parts(line: str) -> list[str | int]:
-    """Text, and a number for each seat that it mentions."""
-    pieces = enumerate(_MENTION.split(line))
-    return [int(piece) if at % 2 else piece for at, piece in pieces if piece]
-
-
-def _is_fault(event: Event) -> bool:
-    return event.WhichOneof("kind") in ("fault", "forfeit")
-
-
-def _unwrapped(lines: Sequence[str]) -> list[str]:
-    """Joins what was broken to fit a terminal."""
-    return "\n".join(lines).replace(f"\n{_CONTINUED}", " ").strip().split("\n") if lines else []
+        return {field: getattr(view, field)[:] for field in self._game.private_fields}
 
 
 def _changes(old: Json, new: Json) -> Json:

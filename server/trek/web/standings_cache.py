@@ -1,4 +1,4 @@
-"""Keeps every rating group up with the database, so that no page has to read or rate all the games."""
+"""Keeps each rating group up with the database, so that no page reads or rates all the games."""
 
 import logging
 import threading

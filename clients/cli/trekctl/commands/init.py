@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from trek.errors import InputError
-from trek.games.registry import GAMES, find_game
+from trek.games.registry import DEFAULT_GAME, GAMES, find_game
 from trek.inputs.text import MAX_NAME_LENGTH, checked_name
 from trekctl.output import command_hint, say
 
@@ -15,7 +15,7 @@ from trekctl.output import command_hint, say
 @click.argument(
     "path", type=click.Path(path_type=Path), default="tournament.toml", metavar="[FILE]"
 )
-@click.option("--game", default="tricky-trek", show_default=True, help=" or ".join(GAMES))
+@click.option("--game", default=DEFAULT_GAME, show_default=True, help=" or ".join(GAMES))
 def init(path: Path, game: str) -> None:
     """Write a tournament file to start from.
 
@@ -29,6 +29,8 @@ def init(path: Path, game: str) -> None:
     text = files("trekctl").joinpath("tournament.toml").read_text()
     # A JSON string is a TOML string.
     text = text.replace("GAME", json.dumps(find_game(game).name))
+    examples = (f"# {each.example_option:32}# {each.name}" for each in GAMES.values())
+    text = text.replace("OPTIONS", "\n".join(examples))
     text = text.replace("NAME", json.dumps(name, ensure_ascii=False), 1)
     try:
         with path.open("x", encoding="utf-8") as file:

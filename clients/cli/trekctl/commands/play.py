@@ -40,7 +40,7 @@ def play(bots: Sequence[str], games: int, setting: Setting, db: Path, as_json: b
     \b
     Examples:
       trekctl play mybot builtin:greedy --games 100
-      trekctl play human builtin:search --game echo-tango
+      trekctl play human builtin:search
       trekctl play "old=python3 bot.py --depth=2" "new=python3 bot.py --depth=3"
     """
     setting.game.check_seats(len(bots))

@@ -63,7 +63,7 @@ def ratings(
 
     \b
     Examples:
-      trekctl ratings --game tricky-trek
+      trekctl ratings --tournament spring-cup
       trekctl ratings --from results.csv --prior 0 --json
     """
     if sheet is None:

@@ -1,7 +1,26 @@
 """Echo-Tango, a race between planets. docs/echo-tango.md gives the rules and their source."""
 
-from trek.games.echo_tango.options import read_options
-from trek.games.echo_tango.rules import EchoTango
-from trek.games.game import Game
+from pathlib import Path
 
-GAME = Game("echo-tango", "Echo-Tango", range(2, 7), read_options, {1: EchoTango})
+from trek.games.echo_tango.greedy import GreedyShip
+from trek.games.echo_tango.options import read_options
+from trek.games.echo_tango.rules import EchoTango, starting_order
+from trek.games.echo_tango.search import SearchingShip
+from trek.games.game import Game, Scenario
+
+GAME = Game(
+    name="echo-tango",
+    title="Echo-Tango",
+    seats=range(2, 7),
+    read_options=read_options,
+    versions={1: EchoTango},
+    house_players={"greedy": GreedyShip, "search": SearchingShip},
+    scenarios=(
+        Scenario("Echo-Tango, 2 seats", ("sound", None)),
+        Scenario("Echo-Tango, 6 seats", ("sound",) * 5 + (None,)),
+        Scenario("a game with no decision", (None, "sound"), {"max_turns": 2}, no_decision=True),
+    ),
+    starting_order=starting_order,
+    example_option='board = "my-board.toml"',
+    static=Path(__file__).with_name("static"),
+)

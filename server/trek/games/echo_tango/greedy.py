@@ -1,7 +1,7 @@
 """Echo-Tango's one-move heuristic."""
 
 from trek.games.echo_tango.state import FIGHT, POPULATION_POINTS, RETREAT, points
-from trek.games.house_turn import HouseTurn
+from trek.games.game import HouseTurn
 from trek.v1.play_pb2 import GameStart
 
 

@@ -49,6 +49,11 @@ class EchoTango:
         return EchoTangoSpectator(self._track, self._max_turns, self._seats)
 
 
+def starting_order(opening: Sequence[Event], seats: int) -> list[int]:
+    first = next(event.turn_start.seat for event in opening if event.HasField("turn_start"))
+    return [(first + step) % seats for step in range(seats)]
+
+
 class _Play(MutableState):
     """The stretch of play from one decision to the next."""
 

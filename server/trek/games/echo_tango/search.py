@@ -15,7 +15,7 @@ from trek.games.echo_tango.state import (
     RETREAT,
     points,
 )
-from trek.games.house_turn import HouseTurn
+from trek.games.game import HouseTurn
 from trek.v1.echo_tango_pb2 import EchoTangoView
 from trek.v1.play_pb2 import GameStart
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from trek.games.chance import Dice
-from trek.games.echo_tango import drawing
+from trek.games.echo_tango import drawing, words
 from trek.games.echo_tango.state import MutableState, State, Track, first_state
-from trek.games.game import Standing
+from trek.games.game import Sentence, Standing
 from trek.v1.game_pb2 import ENDING_ALL_OUT, ENDING_GOAL, ENDING_LIMIT, Event, View
 
 
@@ -42,8 +42,14 @@ class EchoTangoSpectator:
         rounds, turns = divmod(event.turn_start.turn - 1, len(self._position.ships))
         return None if turns else f"Round {rounds + 1}"
 
-    def describe(self, event: Event, names: Sequence[str]) -> list[str]:
-        return drawing.describe(self._position, event, names)
+    def describe(self, event: Event) -> list[Sentence]:
+        sentence = words.describe(self._position, event)
+        return [sentence] if sentence else []
+
+    def legend(self, event: Event) -> Sequence[str]:
+        rolls = list(event.roll_off.rolls)
+        race_begins = rolls and rolls.count(max(rolls)) == 1
+        return drawing.LEGEND if race_begins else ()
 
     def draw(self, names: Sequence[str], shown: Sequence[int]) -> list[str]:
         return drawing.draw(self._position, names)

@@ -1,7 +1,53 @@
 """Tricky Trek, by Corné van Moorsel (Cwali). docs/tricky-trek.md gives the rules."""
 
-from trek.games.game import Game
-from trek.games.tricky_trek.options import read_options
-from trek.games.tricky_trek.rules import TrickyTrek
+from pathlib import Path
 
-GAME = Game("tricky-trek", "Tricky Trek", range(2, 6), read_options, {1: TrickyTrek})
+from trek.games.game import Game, Scenario
+from trek.games.tricky_trek.greedy import GreedyLion
+from trek.games.tricky_trek.options import read_options
+from trek.games.tricky_trek.rules import TrickyTrek, starting_order
+from trek.games.tricky_trek.search import SearchingLion
+from trek.v1.game_pb2 import Event
+from trek.v1.tricky_trek_pb2 import Picks
+
+_SCENARIOS = (
+    Scenario("Tricky Trek, 2 seats", (None, "sound"), {"max_rounds": 20}),
+    Scenario(
+        "one animal left, and a choice of direction",
+        ("sound", None, "sound"),
+        {"max_rounds": 10},
+        offered="backward",
+    ),
+    Scenario(
+        "Tricky Trek, 5 seats, survivors removed",
+        ("sound", "sound", "sound", "sound", None),
+        {"max_rounds": 8, "remove_survivors": True},
+    ),
+    Scenario(
+        "rivals that fault and forfeit", ("illegal", "crash", None, "sound"), {"max_rounds": 6}
+    ),
+    Scenario(
+        "names with quotes and other scripts",
+        ("sound", "sound", "sound", None, "sound"),
+        {"max_rounds": 2},
+        odd_names=True,
+    ),
+    Scenario(
+        "types and fields that it does not know", (None, "sound"), {"max_rounds": 3}, novelties=True
+    ),
+)
+
+GAME = Game(
+    name="tricky-trek",
+    title="Tricky Trek",
+    seats=range(2, 6),
+    read_options=read_options,
+    versions={1: TrickyTrek},
+    house_players={"greedy": GreedyLion, "search": SearchingLion},
+    scenarios=_SCENARIOS,
+    starting_order=starting_order,
+    example_option="remove_survivors = true",
+    static=Path(__file__).with_name("static"),
+    private_fields=["stomach"],
+    reveal=Event(picks=Picks()),
+)

@@ -2,30 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 
-from trek.games.terminal import aligned_labels, label, place, wrapped
+from trek.games.game import Sentence
+from trek.games.terminal import aligned_labels, place, wrapped
 from trek.games.tricky_trek.state import ANIMALS, LION, State, front_first, prey_ahead
 from trek.v1.game_pb2 import ENDING_GOAL, Event
 from trek.v1.tricky_trek_pb2 import Move
 
+_KEY = ", ".join(f"{energy} {name}" for energy, name in ANIMALS.items())
+LEGEND = (
+    f"Prey are shown by energy: {_KEY}.",
+    "Lions are shown as [seat], and race to the front of the row, at the right.",
+)
 
-def describe(state: State, event: Event, names: Sequence[str]) -> list[str]:
+
+def describe(state: State, event: Event) -> list[Sentence]:
     """`state` is the position after the event."""
-    match event.WhichOneof("kind"):
-        case "deal":
-            key = ", ".join(f"{energy} {name}" for energy, name in ANIMALS.items())
-            return [
-                f"Prey are shown by energy: {key}.",
-                "Lions are shown as [seat], and race to the front of the row, at the right.",
-            ]
-        case "picks":
-            return [
-                f"{label(pick.seat, names)} picks {_animals(pick.animals, '+')}"
-                f" ({sum(pick.animals)})."
-                for pick in event.picks.picks
-            ]
-        case "move":
-            return wrapped(f"{label(event.move.seat, names)} {_move(state, event.move)}.")
-    return []
+    if event.HasField("move"):
+        return [Sentence(event.move.seat, f" {_move(state, event.move)}.")]
+    return [
+        Sentence(pick.seat, f" picks {_animals(pick.animals, '+')} ({sum(pick.animals)}).")
+        for pick in event.picks.picks
+    ]
 
 
 def draw(state: State, names: Sequence[str], shown: Sequence[int]) -> list[str]:

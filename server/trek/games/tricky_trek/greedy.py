@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from trek.games.house_turn import HouseTurn
+from trek.games.game import HouseTurn
 from trek.games.tricky_trek.state import BACKWARD, FORWARD, choices
 from trek.v1.play_pb2 import GameStart
 

@@ -107,6 +107,11 @@ class TrickyTrek:
         return after_round(state.round, row, stomachs, self._options)
 
 
+def starting_order(opening: Sequence[Event], seats: int) -> list[int]:
+    deal = next(event.deal for event in opening if event.HasField("deal"))
+    return sorted(range(seats), key=deal.lions.__getitem__, reverse=True)
+
+
 @cache
 def _prey_to_deal(seats: int) -> bytes:
     prey = bytearray(sorted(PREY * EACH_KIND))

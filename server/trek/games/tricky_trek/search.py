@@ -10,8 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from trek.games.chance import Chance
-from trek.games.house_turn import HouseTurn
-from trek.games.registry import GAMES
+from trek.games.game import HouseTurn
 from trek.games.tricky_trek.greedy import (
     ANIMAL_WORTH,
     ENERGY_WORTH,
@@ -20,6 +19,7 @@ from trek.games.tricky_trek.greedy import (
     forward_worth,
     goes_backward,
 )
+from trek.games.tricky_trek.spectator import TrickyTrekSpectator
 from trek.games.tricky_trek.state import (
     BACKWARD,
     FORWARD,
@@ -194,7 +194,7 @@ class SearchingLion:
         self._seed = start.bot_seed
         self._iterations = iterations // seats
         self._model = RoundModel(start)
-        self._spectator = GAMES[start.game].rules(start.options, seats).spectator()
+        self._spectator = TrickyTrekSpectator(start.options.tricky_trek, seats)
         self._events_seen = 0
 
     def choose(self, turn: HouseTurn) -> str:
@@ -211,5 +211,4 @@ class SearchingLion:
         for event in events[self._events_seen - turn.first_event :]:
             self._spectator.see(event)
         self._events_seen = turn.first_event + len(events)
-        state: State = self._spectator.state(Chance(b""))
-        return state
+        return self._spectator.state(Chance(b""))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from trek.games.chance import Dice
-from trek.games.game import Standing
+from trek.games.game import Sentence, Standing
 from trek.games.tricky_trek import drawing
 from trek.games.tricky_trek.state import (
     FIRST_STOMACH,
@@ -50,8 +50,11 @@ class TrickyTrekSpectator:
             return "The deal"
         return f"Round {self._state.round}" if event.HasField("picks") else None
 
-    def describe(self, event: Event, names: Sequence[str]) -> list[str]:
-        return drawing.describe(self._state, event, names)
+    def describe(self, event: Event) -> list[Sentence]:
+        return drawing.describe(self._state, event)
+
+    def legend(self, event: Event) -> Sequence[str]:
+        return drawing.LEGEND if event.HasField("deal") else ()
 
     def draw(self, names: Sequence[str], shown: Sequence[int]) -> list[str]:
         return drawing.draw(self._state, names, shown)
