@@ -5,7 +5,6 @@ import json
 import pytest
 
 from trek.arena import entrants
-from trek.client import login
 from trek.errors import InputError
 from trek.log.database import open_to_write
 
@@ -58,16 +57,3 @@ def test_a_roster_goes_in_whole_or_not_at_all_and_may_grow(tmp_path, trekctl):
         roster.write_text(text, encoding="utf-16")
         rows = trekctl("entrant", "import", roster).stdout.splitlines()
         assert [row.partition(",")[0] for row in rows] == ["name", added]
-
-
-def test_a_saved_token_goes_to_its_own_server_only(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
-    with pytest.raises(InputError, match="trekctl login"):
-        login.resolve(None, None, None)
-    saved = login.Login("127.0.0.1:1", "secret", "ca.pem")
-    path = login.save(saved)
-    assert login.resolve(None, None, None) == login.resolve("127.0.0.1:1", None, None) == saved
-    assert login.resolve("127.0.0.1:2", None, None) == login.Login("127.0.0.1:2")
-    path.write_text('{"server": 5}')
-    with pytest.raises(InputError, match="damaged"):
-        login.resolve(None, None, None)

@@ -1,5 +1,8 @@
+import tracemalloc
+
 import pytest
 
+from trek.bots.bot_file import read_bot_file
 from trek.errors import InputError
 from trek.tournament.file import read_tournament
 
@@ -18,3 +21,30 @@ def test_a_common_slip_is_named(tmp_path, text, cause):
     with pytest.raises(InputError) as caught:
         read_tournament(tmp_path / "cup.toml")
     assert cause in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a." * 14_000 + "a=1", "line 1: a dotted key has more than 8 parts"),
+        ('run = "x"\n[[ ' + "\"a.b\" . 'c'." * 4 + "d ]]", "line 2: a dotted key has more"),
+        ("x = {" + "a." * 14_000 + "a=1}", "nested too deeply"),
+        ("".join(f"k{n}.a.a.a.a.a.a.a=1\n" for n in range(40_000)), "limit of 50,000 characters"),
+    ],
+    ids=["one long key", "a long header", "a long inline key", "many keys"],
+)
+def test_a_bot_file_that_would_take_much_memory_is_refused(tmp_path, text, cause):
+    (tmp_path / "bot.toml").write_text(text)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=cause):
+            read_bot_file(tmp_path)
+        assert tracemalloc.get_traced_memory()[1] < 20e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_comments_and_dots_in_commands_are_not_limited_like_keys(tmp_path):
+    comments = "# a.b.c.d.e.f.g.h.i.j\n" * 10_000
+    (tmp_path / "bot.toml").write_text(f'{comments}run = "java a.b.c.d.e.f.g.h.i.Bot"')
+    assert read_bot_file(tmp_path).run == ("java", "a.b.c.d.e.f.g.h.i.Bot")

@@ -17,7 +17,7 @@ from tests.tournament.helpers import (
     write_file,
 )
 from trek.errors import InputError
-from trek.games.registry import GAMES
+from trek.games.registry import find_game
 from trek.log.archive import LocalArchive
 from trek.log.database import open_to_read, open_to_write
 from trek.run import executor
@@ -237,7 +237,7 @@ def test_starting_places_follow_the_deal_not_the_seat(tmp_path, game):
             events = [*log[0].started.events, *(e for each in log for e in each.resolved.events)]
             kind = "move" if game == "tricky-trek" else "turn_start"
             movers = [getattr(event, kind).seat for event in events if event.HasField(kind)][:3]
-            assert GAMES[game].starting_order(log[0].started.events, 3) == movers
+            assert find_game(game).starting_order(log[0].started.events, 3) == movers
             firsts.add(movers[0])
             ranks = log[-1].ended.result.ranks[:]
             for place, seat in enumerate(movers, 1):

@@ -1,13 +1,14 @@
 """The arena's database, used off the event loop: one thread writes, and another reads."""
 
 import asyncio
-import fcntl
 import sqlite3
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
+
+from filelock import FileLock, Timeout
 
 from trek.errors import InputError
 from trek.log.database import Database, StorageError, open_to_read, open_to_write
@@ -39,10 +40,9 @@ def open_store(path: Path) -> Iterator[Store]:
     with ExitStack() as stack:
         open_to_write(path).close()  # a wrong path is refused before a lock file is left beside it
         _keep_from_others(path)
-        lock = stack.enter_context(Path(f"{path.resolve()}.arenalock").open("a"))
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            stack.enter_context(FileLock(f"{path.resolve()}.arenalock", blocking=False))
+        except Timeout:
             raise InputError(f"{path}: another `trekctl serve` is using it") from None
         yield Store(path, stack)
 

@@ -5,11 +5,14 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from trek.bots.spec import BOT_FILE
+from trek.bots.folder import BOT_FILE
 from trek.errors import InputError
 from trek.inputs.commands import split_command
 from trek.inputs.text import checked_name, keyword
 from trek.inputs.toml_files import Form, read_form
+
+# An arena parses strangers' files. This is room for three commands of the greatest length.
+MAX_LENGTH = 50_000
 
 
 def _command(given: object) -> tuple[str, ...]:
@@ -46,4 +49,4 @@ def read_bot_file(folder: Path) -> BotFile:
         raise InputError(
             f'{folder}: has no {BOT_FILE}; add one with a line such as run = "python3 bot.py"'
         )
-    return read_form(BotFile, folder / BOT_FILE)
+    return read_form(BotFile, folder / BOT_FILE, MAX_LENGTH)

@@ -7,10 +7,10 @@ import shlex
 import subprocess
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from trek.bots.folder import STATE_FOLDER, locked, new_marker, save, state_folder
+from trek.bots.folder import STATE_FOLDER, new_marker, save, state_folder
 from trek.bots.spec import BotSpec
 from trek.inputs.files import MEGABYTE
 from trek.inputs.text import quoted
@@ -45,7 +45,7 @@ def build(
     stamp = spec.folder / STATE_FOLDER / "built"
     if _is_built(spec, stamp):
         return False
-    with locked(_state_folder(spec, spec.folder) / "build.lock"):
+    with _lock(spec, spec.folder):
         if _is_built(spec, stamp):
             return False
         stamp.unlink(missing_ok=True)
@@ -62,19 +62,21 @@ def vendor(spec: BotSpec, *, seconds: float = BUILD_SECONDS) -> bool:
     """Fetches a bot's dependencies into its folder, if it says how. Never in the sandbox."""
     if not spec.folder or not spec.vendor:
         return False
-    with locked(_state_folder(spec, spec.folder) / "build.lock"):
+    with _lock(spec, spec.folder):
         _run(spec, "vendor", spec.vendor, False, seconds)
     return True
 
 
-def _state_folder(spec: BotSpec, folder: Path) -> Path:
+def _lock(spec: BotSpec, folder: Path) -> AbstractContextManager[object]:
+    from filelock import FileLock
+
     try:
         state = state_folder(folder)
     except OSError as error:
         problem = f"{folder}: {error.strerror}"
     else:
         if os.access(state, os.W_OK):
-            return state
+            return FileLock(state / "build.lock")
         problem = f"{state} is read-only"
     raise BrokenBot(f"bot {quoted(spec.name)} cannot be built: {problem}")
 

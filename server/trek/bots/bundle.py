@@ -10,9 +10,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from trek.bots.folder import STATE_FOLDER
+from trek.bots.folder import BOT_FILE, STATE_FOLDER
 from trek.bots.manifest import folder_version
-from trek.bots.spec import BOT_FILE
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE
 from trek.inputs.text import quoted

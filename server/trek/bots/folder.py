@@ -1,16 +1,14 @@
-"""`.trek/`, where trekctl remembers a bot folder's last build and what the bot wrote itself."""
+"""trekctl's files in a bot's folder. `.trek/` remembers its last build and what it wrote itself."""
 
-import fcntl
-import os
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from trek.errors import InputError
 
+BOT_FILE = "bot.toml"
 STATE_FOLDER = ".trek"
 
 Work = Literal["run", "build"]
@@ -43,16 +41,6 @@ def save(path: Path, text: str) -> None:
     draft = path.with_suffix(f".{secrets.token_hex(4)}")
     draft.write_text(text)
     draft.replace(path)
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def new_marker(folder: Path, work: Work) -> Path:

@@ -16,10 +16,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from filelock import FileLock
 from pathspec import GitIgnoreSpec
 
-from trek.bots.folder import STATE_FOLDER, WorkPeriod, locked, save, state_folder, work_periods
-from trek.bots.spec import BOT_FILE
+from trek.bots.folder import BOT_FILE, STATE_FOLDER, WorkPeriod, save, state_folder, work_periods
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE, read_text
 from trek.inputs.text import normal_name
@@ -77,7 +77,7 @@ def _digests(folder: Path) -> dict[str, str]:
     record = folder / STATE_FOLDER / "source.json"
     with ExitStack() as stack:
         with suppress(OSError):  # a folder that cannot be written needs no state folder
-            stack.enter_context(locked(state_folder(folder) / "source.lock"))
+            stack.enter_context(FileLock(state_folder(folder) / "source.lock"))
         began = time.time_ns()
         before, worked = _recall(record), work_periods(folder)
         try:

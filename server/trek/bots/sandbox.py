@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from trek.bots.folder import STATE_FOLDER
+from trek.bots.folder import BOT_FILE, STATE_FOLDER
 from trek.bots.manifest import is_database
-from trek.bots.spec import BOT_FILE, BotSpec
+from trek.bots.spec import BotSpec
 from trek.bots.toolchains import toolchains
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE

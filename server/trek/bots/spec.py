@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Literal
 
+from trek.bots.folder import BOT_FILE
 from trek.errors import InputError, suggest
 from trek.games.house import HOUSE_BOTS
 from trek.inputs.commands import split_command
 from trek.inputs.text import MAX_NAME_LENGTH, checked_name, keyword, printable, quoted
 from trek.v1.game_pb2 import Player
-
-BOT_FILE = "bot.toml"
 
 Kind = Literal["house", "stdio", "grpc", "human"]
 

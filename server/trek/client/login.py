@@ -23,16 +23,17 @@ class Login:
     ca: str | None = None
 
 
-def login_path() -> Path:
-    config = os.environ.get("XDG_CONFIG_HOME", "")
-    folder = Path(config) if Path(config).is_absolute() else Path.home() / ".config"
-    return folder / "trekctl" / "login.json"
+def _places() -> list[Path]:
+    """Where a login is saved, and then where version 1.0 saved it on every system."""
+    from platformdirs import PlatformDirs, unix
+
+    return [kind("trekctl").user_config_path / "login.json" for kind in (PlatformDirs, unix.Unix)]
 
 
 def save(login: Login) -> Path:
     import tempfile
 
-    path = login_path()
+    path = _places()[0]
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # A temporary file is born readable by its owner alone.
     handle, draft = tempfile.mkstemp(dir=path.parent)
@@ -46,8 +47,8 @@ def save(login: Login) -> Path:
 
 
 def saved() -> Login | None:
-    path = login_path()
-    if not path.exists():
+    path = next(filter(Path.exists, _places()), None)
+    if path is None:
         return None
     try:
         login = Login(**json.loads(read_text(path, MEGABYTE)))

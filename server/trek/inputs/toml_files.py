@@ -1,13 +1,13 @@
 """The TOML files that users write, checked against pydantic models with one clear error."""
 
 import re
-import tomllib
 import typing
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+import tomli
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from trek.errors import InputError, suggest
@@ -15,6 +15,14 @@ from trek.inputs.files import MEGABYTE, read_text
 from trek.inputs.text import keyword, printable, quoted
 
 MAX_TOML_BYTES = MEGABYTE
+MAX_KEY_PARTS = 8
+
+# The parser's time and memory grow with the square of a dotted key's length.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_LONG_KEY = re.compile(
+    rf"^[ \t\[]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_KEY_PARTS}}}", re.MULTILINE
+)
+_COMMENT_LINE = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
 
 
 class Form(BaseModel):
@@ -50,10 +58,16 @@ class Form(BaseModel):
 F = TypeVar("F", bound=Form)
 
 
-def read_form(form: type[F], path: Path) -> F:
+def read_form(form: type[F], path: Path, max_length: int = MAX_TOML_BYTES) -> F:
+    """`max_length` is in characters, and leaves out lines of comment."""
     text = read_text(path, MAX_TOML_BYTES)
+    if long_key := _LONG_KEY.search(text):
+        line = text.count("\n", 0, long_key.start()) + 1
+        raise InputError(f"{path}: line {line}: a dotted key has more than {MAX_KEY_PARTS} parts")
+    if len(_COMMENT_LINE.sub("", text)) > max_length:
+        raise InputError(f"{path}: longer than the limit of {max_length:,} characters")
     try:
-        table = tomllib.loads(text)
+        table = tomli.loads(text)
     except ValueError as error:
         problem = printable(str(error))
         raise InputError(f"{path}: not valid TOML: {problem}{_culprit(text, problem)}") from None

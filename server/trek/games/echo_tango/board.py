@@ -2,15 +2,12 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from trek.errors import InputError
 from trek.inputs.limits import check_range
 from trek.inputs.text import MAX_NAME_LENGTH, printable, quoted
 from trek.v1.echo_tango_pb2 import Board
-
-if TYPE_CHECKING:
-    from trek.games.echo_tango.board_file import BoardForm
 
 DEFAULT_BOARD = Path(__file__).with_name("long-haul.toml")
 
@@ -24,20 +21,23 @@ MAX_DECK = 1000
 
 @cache
 def default_board() -> Board:
-    import tomllib
+    import tomli
 
-    return Board(**tomllib.loads(DEFAULT_BOARD.read_text(encoding="utf-8")))
+    return Board(**tomli.loads(DEFAULT_BOARD.read_text(encoding="utf-8")))
 
 
-def check_board(board: "Board | BoardForm", source: str) -> None:
-    """Raises InputError for the first thing wrong. `source` begins its message."""
+def check_board(board: Any, source: str) -> None:
+    """Raises InputError for the first thing wrong. `source` begins its message.
+
+    `board` is a Board, or a file's form with the same fields, whose numbers may not fit in one.
+    """
     _check_text(f"{source}, name", board.name, MAX_NAME_LENGTH)
     check_range(f"{source}, length", board.length, MIN_LENGTH, MAX_LENGTH)
     _check_track(board, source)
     _check_deck(board, source)
 
 
-def _check_track(board: "Board | BoardForm", source: str) -> None:
+def _check_track(board: Any, source: str) -> None:
     taken: dict[int, str] = {}
 
     def take(where: str, space: int, what: str) -> None:
@@ -57,7 +57,7 @@ def _check_track(board: "Board | BoardForm", source: str) -> None:
         check_range(f"{where}, livestock", planet.livestock, 0, MAX_AMOUNT)
 
 
-def _check_deck(board: "Board | BoardForm", source: str) -> None:
+def _check_deck(board: Any, source: str) -> None:
     deck = 0
     for index in range(len(board.cards)):
         card, where = board.cards[index], f"{source}, cards #{index + 1}"
