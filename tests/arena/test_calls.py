@@ -8,7 +8,7 @@ from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
 
 from tests.arena.hosting import cup, enrol, faults_in, games_in, hosted, until
-from trek.arena import access, entrants, reading
+from trek.arena import access, entrants
 from trek.client.calls import Client
 from trek.client.login import Login
 from trek.log import wire
@@ -112,7 +112,7 @@ async def test_a_flood_and_a_spectator_that_never_reads_hold_up_no_game(db):
 
 
 async def test_watching_resumes_with_nothing_lost_or_repeated(db, monkeypatch):
-    monkeypatch.setattr(reading, "_EVENTS_A_PAGE", 7)
+    monkeypatch.setattr("trek.log.feed._EVENTS_A_PAGE", 7)
     async with hosted(db, enrol(db)) as visit:
         live = visit.call("Watch", None)
         position = (await live.read()).position

@@ -9,9 +9,10 @@ from google.protobuf.descriptor import FieldDescriptor as Field
 from hypothesis import strategies as st
 
 from tests.arena.hosting import PATIENCE, cup, enrol, faults_in, hosted
+from trek.log import tournaments
 from trek.log.audit import audit_game, audit_keys
 from trek.log.database import open_to_read
-from trek.tournament.audit import audit_tournament, tournament_keys
+from trek.tournament.audit import audit_tournament
 
 _AWKWARD = ["", " ", "\0", "last", "%", "'; --", "\x1b[2J", "é\n", "\U0010ffff", "x" * 70_000]
 _RANGES = {
@@ -81,7 +82,7 @@ class Target:
         with open_to_read(self.db) as db:
             for key in audit_keys(db):
                 audit_game(db, key)
-            for key in tournament_keys(db):
+            for key in tournaments.keys(db):
                 audit_tournament(db, key)
 
     def fair_game(self):

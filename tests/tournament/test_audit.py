@@ -9,11 +9,12 @@ from tests.tournament.helpers import run, write_file
 from trek.errors import TrekError
 from trek.log import secrets, tournaments
 from trek.log.database import open_to_write
+from trek.log.tournament_games import lost_tournaments
 from trek.log.writer import write_games
 from trek.match.chain import GENESIS, link
 from trek.run.plan import Plan
 from trek.tournament import director
-from trek.tournament.audit import audit_tournament, lost_tournaments, reindex_tournaments
+from trek.tournament.audit import audit_tournament, reindex_tournaments
 from trek.tournament.field import field_settings, local_field
 from trek.tournament.file import read_tournament
 from trek.v1.log_pb2 import ORIGIN_PLAY, TournamentEvent

@@ -19,6 +19,7 @@ from trek.bots import bundle
 from trek.errors import InputError
 from trek.log import tournaments, wire
 from trek.log.archive import LocalArchive
+from trek.log.feed import Feed
 from trek.match.chain import Link
 from trek.seats.play_service import Context, PlayServicer
 from trek.seats.stream import StreamBot
@@ -118,7 +119,7 @@ class ArenaCalls(ArenaServiceServicer):
 
     async def Watch(self, request: pb.WatchRequest, context: Context) -> None:  # type: ignore[override]
         async with self._admit(context, "anyone") as caller:
-            feed = await self._read(lambda db: reading.Feed(db, request))
+            feed = await self._read(lambda db: Feed(db, request))
             first = True
             while not feed.over:
                 page = await self._read(feed.next_page)

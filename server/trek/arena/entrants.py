@@ -5,6 +5,7 @@ import re
 import secrets
 import time
 import unicodedata
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from trek.errors import InputError, suggest
@@ -23,9 +24,6 @@ class Entrant(NamedTuple):
     organiser: bool
     revoked: bool
     time: int
-
-
-_SELECT = "SELECT name, organiser, token_hash IS NULL, time FROM entrants"
 
 
 def token_hash(token: str) -> bytes:
@@ -47,12 +45,11 @@ def add(db: Database, name: str, organiser: bool = False) -> str:
                 f"there is already an entrant named {quoted(other.name)}; "
                 "`trekctl entrant reset` gives it a new token"
             )
-        if db.sql.execute("SELECT count(*) FROM entrants").fetchone()[0] >= MAX_ENTRANTS:
+        table = db.utils.table("entrants")
+        if table.count >= MAX_ENTRANTS:
             raise InputError(f"an arena has at most {MAX_ENTRANTS:,} entrants")
-        db.sql.execute(
-            "INSERT INTO entrants VALUES (?, ?, ?, ?, ?)",
-            [name, _likeness(name), organiser, token_hash(token), int(time.time())],
-        )
+        row = {"name": name, "likeness": _likeness(name), "organiser": organiser}
+        table.insert(row | {"token_hash": token_hash(token), "time": int(time.time())})
     return token
 
 
@@ -68,12 +65,11 @@ def revoke(db: Database, name: str) -> None:
 
 
 def everyone(db: Database) -> list[Entrant]:
-    return [_entrant(row) for row in db.sql.execute(f"{_SELECT} ORDER BY likeness")]
+    return list(_where(db, "1"))
 
 
 def lookup(db: Database, name: str) -> Entrant | None:
-    row = db.sql.execute(f"{_SELECT} WHERE likeness = ?", [_likeness(name)]).fetchone()
-    return _entrant(row) if row else None
+    return next(_where(db, "likeness = ?", _likeness(name)), None)
 
 
 def find(db: Database, name: str) -> Entrant:
@@ -87,17 +83,18 @@ def find(db: Database, name: str) -> Entrant:
 
 
 def holder(db: Database, hashed: bytes) -> Entrant | None:
-    row = db.sql.execute(f"{_SELECT} WHERE token_hash = ?", [hashed]).fetchone()
-    return _entrant(row) if row else None
+    return next(_where(db, "token_hash = ?", hashed), None)
 
 
 def valid_hashes(db: Database) -> dict[str, bytes]:
     """By name, for all who are not revoked."""
-    return dict(db.sql.execute("SELECT name, token_hash FROM entrants WHERE token_hash NOT NULL"))
+    rows = db.utils["entrants"].rows_where("token_hash NOT NULL", select="name, token_hash")
+    return {row["name"]: row["token_hash"] for row in rows}
 
 
-def _entrant(row: tuple[str, int, int, int]) -> Entrant:
-    return Entrant(row[0], bool(row[1]), bool(row[2]), row[3])
+def _where(db: Database, condition: str, *values: object) -> Iterator[Entrant]:
+    for row in list(db.utils["entrants"].rows_where(condition, values, "likeness")):
+        yield Entrant(row["name"], bool(row["organiser"]), row["token_hash"] is None, row["time"])
 
 
 def _new_token() -> str:
@@ -107,8 +104,7 @@ def _new_token() -> str:
 
 def _set_hash(db: Database, name: str, hashed: bytes | None) -> None:
     with db.transaction():
-        update = "UPDATE entrants SET token_hash = ? WHERE name = ?"
-        db.sql.execute(update, [hashed, find(db, name).name])
+        db.utils.table("entrants").update(find(db, name).name, {"token_hash": hashed})
 
 
 def _likeness(name: str) -> str:

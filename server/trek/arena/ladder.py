@@ -5,7 +5,6 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import permutations
 from pathlib import Path
 from random import Random
 
@@ -17,7 +16,9 @@ from trek.log.database import Database
 from trek.log.index import FINISHED
 from trek.match.record import GameRecord
 from trek.match.setup import deal_seed, dice_seed, run_seed
-from trek.rating.scale import CENTRE, expected_score
+from trek.rating import classic
+from trek.rating.results import pairs_of
+from trek.rating.scale import CENTRE
 from trek.table.seat import Bot
 from trek.v1.game_pb2 import Clock
 from trek.v1.log_pb2 import ORIGIN_LADDER, Fixture, Started
@@ -166,11 +167,8 @@ class Ladder:
             self._bots[key].free_at = self._now() + min(_PAUSE_SECONDS, self._rules.rest)
 
     def _rate(self, game: str, keys: Sequence[_Key], ranks: Sequence[int]) -> None:
-        before = [self._elo[game, key] for key in keys]
-        for one, other in permutations(range(len(keys)), 2):
-            score = 0.5 if ranks[one] == ranks[other] else ranks[one] < ranks[other]
-            surprise = score - expected_score(before[one] - before[other])
-            self._elo[game, keys[one]] += _K * surprise / (len(keys) - 1)
+        pairs = pairs_of([(game, key) for key in keys], ranks)
+        classic.update(self._elo, pairs, _K / (len(keys) - 1))
 
 
 def _key(bot: Bot) -> _Key:

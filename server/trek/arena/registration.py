@@ -9,7 +9,7 @@ from trek.log.database import Database
 from trek.log.tournaments import CANCELLED
 from trek.tournament import director
 from trek.tournament.settings import checked_settings, checked_terms
-from trek.tournament.state import Tournament, spelling
+from trek.tournament.state import Tournament
 from trek.v1.game_pb2 import Player
 from trek.v1.log_pb2 import Entry, TournamentSettings
 
@@ -23,18 +23,13 @@ class NotYet(Exception):
 
 def owned(db: Database) -> dict[str, int]:
     """The tournaments that an arena started, oldest first, each with its cutoff."""
-    return dict(db.sql.execute("SELECT name, cutoff_ms FROM arena_tournaments ORDER BY rowid"))
-
-
-def tournament_name(db: Database, typed: str) -> str:
-    return tournaments.find(
-        db, spelling(typed, [row.name for row in tournaments.all_rows(db)])
-    ).name
+    rows = db.utils["arena_tournaments"].rows_where(order_by="rowid")
+    return {row["name"]: row["cutoff_ms"] for row in rows}
 
 
 def own_tournament(db: Database, name: str) -> Tournament:
     """Raises InputError for one that a local `tournament run` began."""
-    name = tournament_name(db, name)
+    name = tournaments.find_typed(db, name).name
     if name not in owned(db):
         raise InputError(f"the tournament {quoted(name)} was not started on this arena")
     return Tournament(db, name)
@@ -69,7 +64,7 @@ def enter(
         cutoff_ms = cutoff_ms or now_ms
         _choose_versions(db, settings, cutoff_ms, now_ms)
         tournament = director.open_tournament(db, settings, None)
-        db.sql.execute("INSERT INTO arena_tournaments VALUES (?, ?)", [settings.name, cutoff_ms])
+        db.utils.table("arena_tournaments").insert({"name": settings.name, "cutoff_ms": cutoff_ms})
     return tournament, cutoff_ms
 
 

@@ -49,7 +49,7 @@ class RemoteBot(StreamBot):
         self.revoked = False
         # The running games in which it has a seat, set or not.
         self.booked: set[str] = set()
-        self._db, self._wait, self._moved = db, wait, moved
+        self._archive, self._wait, self._moved = LocalArchive(db), wait, moved
         self._now = asyncio.get_running_loop().time
         self._awaited_until = self._now() + wait.seconds
         # Games that it came back for or that broke off, and in which it has not been seated since.
@@ -87,13 +87,13 @@ class RemoteBot(StreamBot):
 
     def expects(self, game_id: str) -> bool:
         """Also in a game left for the next start: a bot that forgot it could not reveal there."""
-        return game_id in self.booked or self._key_of(game_id, RUNNING) is not None
+        return game_id in self.booked or self._sits_in(game_id, RUNNING)
 
     def missed_end(self, game_id: str) -> GameEnd | None:
-        if (key := self._key_of(game_id, FINISHED)) is None:
+        if not self._sits_in(game_id, FINISHED):
             return None
         try:
-            links = LocalArchive(self._db).links_by_key(key)
+            links = self._archive.links(game_id)
             log = unchain(links, LogEvent)
         except TrekError:
             return None
@@ -122,14 +122,10 @@ class RemoteBot(StreamBot):
         if end is None:
             self._claimed.add(game_id)
 
-    def _key_of(self, game_id: str, status: str) -> int | None:
-        """Of a game in which it has a seat."""
-        row = self._db.sql.execute(
-            "SELECT key FROM games JOIN seats ON game_key = key"
-            " WHERE game_id = ? AND status = ? AND name = ?",
-            [game_id, status, self.player.name],
-        ).fetchone()
-        return int(row[0]) if row else None
+    def _sits_in(self, game_id: str, status: str) -> bool:
+        game, seats = self._archive.lookup(game_id) or (None, [])
+        named = any(seat.name == self.player.name for seat in seats)
+        return game is not None and game.status == status and named
 
     def _deadline(self) -> float:
         return max(self._awaited_until, self._wait.crowd_until)

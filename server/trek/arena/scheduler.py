@@ -258,7 +258,7 @@ def _spawn(tasks: set[asyncio.Task[None]], work: Coroutine[None, None, None]) ->
 
 
 def _is_logged(game_id: str, db: Database) -> bool:
-    return bool(db.sql.execute("SELECT 1 FROM games WHERE game_id = ?", [game_id]).fetchone())
+    return LocalArchive(db).lookup(game_id) is not None
 
 
 def _saved(game_id: str, db: Database) -> tuple[list[Link], bytes, dict[int, Opening]]:

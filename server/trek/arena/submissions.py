@@ -15,6 +15,8 @@ MAX_AN_HOUR = 30
 MAX_UNCHECKED = 3
 
 _PAGE = 100
+_VERSION = "entrant = ? AND version = ?"
+_BUNDLE_FACTS = "version, sha256, length(data) AS size"
 
 
 class Submission(NamedTuple):
@@ -26,14 +28,8 @@ class Submission(NamedTuple):
     report: str
 
 
-_SELECT = f"SELECT {', '.join(Submission._fields)} FROM submissions"
-
-
 def check_allowed(db: Database, entrant: str, time_ms: int) -> None:
-    (recent,) = db.sql.execute(
-        "SELECT count(*) FROM submissions WHERE entrant = ? AND time_ms > ?",
-        [entrant, time_ms - 3_600_000],
-    ).fetchone()
+    recent = len(_where(db, "entrant = ? AND time_ms > ?", entrant, time_ms - 3_600_000))
     if recent >= MAX_AN_HOUR:
         raise InputError(f"an entrant may submit {MAX_AN_HOUR} times an hour; try again later")
     if sum(each.entrant == entrant for each in unchecked(db)) >= MAX_UNCHECKED:
@@ -45,75 +41,69 @@ def add(
 ) -> tuple[Submission, bool]:
     """Also says whether the version keeps an earlier archive that differs from this one."""
     sha256 = hashlib.sha256(data).digest()
-    this = "WHERE entrant = ? AND version = ?"
+    key = {"entrant": entrant, "version": version}
     with db.transaction():
-        stored = db.sql.execute(f"SELECT sha256 FROM bundles {this}", [entrant, version]).fetchone()
+        bundles = db.utils.table("bundles")
+        own = list(bundles.rows_where("entrant = ?", [entrant], select=_BUNDLE_FACTS))
+        stored = next((row["sha256"] for row in own if row["version"] == version), None)
         if stored is None:
-            total = "SELECT total(length(data)) FROM bundles WHERE entrant = ?"
-            if (
-                db.sql.execute(total, [entrant]).fetchone()[0] + len(data)
-                > MAX_STORED_MB * MEGABYTE
-            ):
+            if sum(row["size"] for row in own) + len(data) > MAX_STORED_MB * MEGABYTE:
                 raise InputError(f"an entrant's versions may take up {MAX_STORED_MB:,} MB in all")
-            row = [entrant, version, sha256, data]
-            db.sql.execute("INSERT INTO bundles VALUES (?, ?, ?, ?)", row)
-        passed = db.sql.execute(
-            f"SELECT status, report FROM submissions {this} AND status = ?",
-            [entrant, version, GOOD],
-        ).fetchone()
-        fields = (entrant, version, time_ms, *(passed or (CHECKING, "")))
-        insert = "INSERT INTO submissions VALUES (NULL, ?, ?, ?, ?, ?)"
-        number = db.sql.execute(insert, fields).lastrowid
-    return Submission._make((number, *fields)), stored is not None and stored[0] != sha256
+            bundles.insert(key | {"sha256": sha256, "data": data})
+        passed = _where(db, f"{_VERSION} AND status = ?", entrant, version, GOOD)
+        status, report = (GOOD, passed[0].report) if passed else (CHECKING, "")
+        row = key | {"time_ms": time_ms, "status": status, "report": report}
+        number = db.utils.table("submissions").insert(row).last_rowid
+    assert number is not None
+    return Submission(number, entrant, version, time_ms, status, report), stored not in (
+        None,
+        sha256,
+    )
 
 
 def judge(db: Database, entrant: str, version: str, good: bool, report: str) -> None:
     """A version that fails has played no game, so its archive goes and it may be sent again."""
-    this = "WHERE entrant = ? AND version = ?"
+    verdict = {"status": GOOD if good else FAILED, "report": report}
     with db.transaction():
-        db.sql.execute(
-            f"UPDATE submissions SET status = ?, report = ? {this} AND status = ?",
-            [GOOD if good else FAILED, report, entrant, version, CHECKING],
-        )
+        for each in _where(db, f"{_VERSION} AND status = ?", entrant, version, CHECKING):
+            db.utils.table("submissions").update(each.number, verdict)
         if not good:
-            db.sql.execute(f"DELETE FROM bundles {this}", [entrant, version])
+            db.utils.table("bundles").delete_where(_VERSION, [entrant, version])
 
 
 def bundle_of(db: Database, entrant: str, version: str) -> bytes:
-    query = "SELECT data FROM bundles WHERE entrant = ? AND version = ?"
-    row = db.sql.execute(query, [entrant, version]).fetchone()
-    if row is None:
+    rows = list(db.utils["bundles"].rows_where(_VERSION, [entrant, version]))
+    if not rows:
         raise TrekError(f"the archive of version {version} is gone from the database")
-    return bytes(row[0])
+    return bytes(rows[0]["data"])
 
 
 def unchecked(db: Database) -> list[Submission]:
     """Oldest first."""
-    rows = db.sql.execute(f"{_SELECT} WHERE status = ? ORDER BY number", [CHECKING])
-    return [Submission(*row) for row in rows]
+    return _where(db, "status = ?", CHECKING)
 
 
 def undecided(db: Database, cutoff_ms: int) -> list[str]:
     """The entrants whose last good version before the cutoff may be one that is still unchecked."""
-    query = (
-        "SELECT entrant, status FROM submissions WHERE status != ? AND time_ms <= ? ORDER BY number"
-    )
-    latest = dict(db.sql.execute(query, [FAILED, cutoff_ms]))
+    sent = _where(db, "status != ? AND time_ms <= ?", FAILED, cutoff_ms)
+    latest = {each.entrant: each.status for each in sent}
     return [entrant for entrant, status in latest.items() if status == CHECKING]
 
 
 def last_good(db: Database, cutoff_ms: int = 2**62) -> dict[str, str]:
     """Each entrant's version."""
-    query = (
-        "SELECT entrant, version FROM submissions WHERE status = ? AND time_ms <= ? ORDER BY number"
-    )
-    return dict(db.sql.execute(query, [GOOD, cutoff_ms]))
+    good = _where(db, "status = ? AND time_ms <= ?", GOOD, cutoff_ms)
+    return {each.entrant: each.version for each in good}
 
 
 def page(db: Database, entrant: str | None, after: int) -> list[Submission]:
     """One entrant's, or with None everyone's."""
-    rows = db.sql.execute(
-        f"{_SELECT} WHERE number > ? AND entrant = coalesce(?, entrant) ORDER BY number LIMIT ?",
-        [after, entrant, _PAGE],
-    )
-    return [Submission(*row) for row in rows]
+    return _where(db, "number > ? AND entrant = coalesce(?, entrant)", after, entrant, limit=_PAGE)
+
+
+def _where(
+    db: Database, condition: str, *values: object, limit: int | None = None
+) -> list[Submission]:
+    select = ", ".join(Submission._fields)
+    rows = db.utils["submissions"].rows_where(condition, values, "number", select, limit)
+    return [Submission(**row) for row in rows]

@@ -10,7 +10,7 @@ from trek.bots.folder import BOT_FILE
 from trek.errors import InputError, suggest
 from trek.games.house import HOUSE_BOTS
 from trek.inputs.commands import split_command
-from trek.inputs.text import MAX_NAME_LENGTH, checked_name, keyword, printable, quoted
+from trek.inputs.text import MAX_NAME_LENGTH, as_name, checked_name, keyword, quoted
 from trek.v1.game_pb2 import Player
 
 Kind = Literal["house", "stdio", "grpc", "human"]
@@ -63,7 +63,7 @@ def folder_spec(folder: Path, text: str | None = None) -> BotSpec:
     file = read_bot_file(folder)
     path = folder.resolve()
     return BotSpec(
-        name=file.name or _as_name(path.name),
+        name=file.name or as_name(path.name),
         kind=file.protocol,
         text=str(folder) if text is None else text,
         version=folder_version(path),
@@ -127,9 +127,5 @@ def _command_name(argv: tuple[str, ...]) -> str:
             continue
         path = PurePath(word)
         if path.stem and not _LAUNCHER.fullmatch(path.name):
-            return _as_name(path.stem)
-    return _as_name(PurePath(argv[0]).name)
-
-
-def _as_name(text: str) -> str:
-    return checked_name(printable(text).strip()[:MAX_NAME_LENGTH] or "bot")
+            return as_name(path.stem)
+    return as_name(PurePath(argv[0]).name)

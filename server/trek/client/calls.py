@@ -16,6 +16,7 @@ from trek.inputs.text import printable
 from trek.log import wire
 from trek.log.archive import Query
 from trek.log.index import Listing
+from trek.log.tournaments import TournamentRow
 from trek.match.chain import Link
 from trek.match.record import Output
 from trek.v1 import arena_pb2 as pb
@@ -109,8 +110,9 @@ class Client:
         request = pb.GetTournamentRequest(name=sendable(name), standings=standings)
         return self.call(self.stub.GetTournament, request)
 
-    def tournaments(self) -> list[pb.ListedTournament]:
-        return list(self.call(self.stub.ListTournaments, pb.ListTournamentsRequest()).tournaments)
+    def tournaments(self) -> list[TournamentRow]:
+        listed = self.call(self.stub.ListTournaments, pb.ListTournamentsRequest()).tournaments
+        return [TournamentRow(key, **wire.fields(row)) for key, row in enumerate(listed, 1)]
 
     def tournament_links(self, name: str) -> Iterator[Link]:
         request = pb.GetTournamentLogRequest(name=name)

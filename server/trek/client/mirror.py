@@ -1,23 +1,21 @@
 """Copies an arena's public record to a passing database, for commands that need more than games."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from google.protobuf.message import DecodeError
 
 from trek.client.calls import Client
-from trek.games.plain import enum_name
+from trek.log import tournaments
 from trek.log.archive import Query
 from trek.log.database import Database, open_to_write
-from trek.log.index import FINISHED, FaultRow, Listing
-from trek.match.chain import Link
-from trek.match.referee import BEFORE_PLAY
-from trek.match.replay import public_events
-from trek.v1.arena_pb2 import ListedTournament
-from trek.v1.game_pb2 import FaultKind
-from trek.v1.log_pb2 import LogEvent, TournamentEvent
+from trek.log.index import FINISHED, Listing
+from trek.log.tournaments import TournamentRow
+from trek.log.writer import copy_game
+from trek.v1.log_pb2 import TournamentEvent
 from trekctl.output import progress_bar
 
 
@@ -39,7 +37,7 @@ def mirror(client: Client, tournament: str | None, games: bool) -> Iterator[Data
             wanted = [each for each in listed if _belongs(each, recorded)]
             with progress_bar("Fetching") as progress:
                 for done, listing in enumerate(wanted, 1):
-                    _copy_game(db, listing, client.links(listing.game.game_id))
+                    copy_game(db, listing, client.links(listing.game.game_id))
                     progress(done, len(wanted))
         yield db
 
@@ -48,36 +46,12 @@ def _belongs(listing: Listing, recorded: set[str]) -> bool:
     return listing.game.tournament is None or listing.game.game_id in recorded
 
 
-def _copy_chain(client: Client, db: Database, row: ListedTournament) -> list[str]:
+def _copy_chain(client: Client, db: Database, row: TournamentRow) -> list[str]:
     """As far as the row goes. Returns the ids of the games that it records."""
-    fields = row.name, row.game, row.format, row.status, row.time, row.events, row.head
-    key = _insert(db, "tournaments", None, fields)
+    chain = list(islice(client.tournament_links(row.name), row.events))
+    tournaments.copy_chain(db, row, chain)
     game_ids = []
-    for seq, link in zip(range(row.events), client.tournament_links(row.name), strict=False):
-        _insert(db, "tournament_events", None, (key, seq, *link))
+    for data, _ in chain:
         with suppress(DecodeError):
-            game_ids.append(TournamentEvent.FromString(link[0]).recorded.game_id)
+            game_ids.append(TournamentEvent.FromString(data).recorded.game_id)
     return game_ids
-
-
-def _copy_game(db: Database, listing: Listing, links: Sequence[Link]) -> None:
-    key = _insert(db, "games", None, listing.game)
-    for seat in listing.seats:
-        _insert(db, "seats", key, seat)
-    faults = []
-    for seq, link in enumerate(links):
-        _insert(db, "events", None, (key, seq, *link))
-        with suppress(DecodeError):
-            logged = LogEvent.FromString(link[0])
-            step = logged.resolved.step if seq else BEFORE_PLAY
-            found = (event.fault for event in public_events(logged) if event.HasField("fault"))
-            faults += [
-                FaultRow(fault.seat, step, enum_name(FaultKind, fault.kind)) for fault in found
-            ]
-    for fault_row in faults:
-        _insert(db, "faults", key, fault_row)
-
-
-def _insert(db: Database, table: str, key: int | None, row: Sequence[object]) -> int | None:
-    insert = f"INSERT INTO {table} VALUES (?{', ?' * len(row)})"
-    return db.sql.execute(insert, [key, *row]).lastrowid

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from trek.errors import InputError
 
@@ -34,6 +35,19 @@ def checked_name(text: str, what: str = "bot name") -> str:
             f"{what} {quoted(text)} must be 1 to {MAX_NAME_LENGTH} printable characters"
         )
     return name
+
+
+def as_name(text: str, keep_end: bool = False) -> str:
+    """Any text as a bot's name. Long paths differ at their ends, and so should `keep_end`."""
+    text = printable(text).strip()
+    return checked_name((text[-MAX_NAME_LENGTH:] if keep_end else text[:MAX_NAME_LENGTH]) or "bot")
+
+
+def spelling(name: str, names: Sequence[str]) -> str:
+    """The one of `names` that it is but for letter case, or else the name as given."""
+    name = printable(normal_name(name))
+    alike = [each for each in names if each.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def keyword(text: str) -> str:

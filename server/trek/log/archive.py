@@ -1,17 +1,17 @@
 """Reads games back. Commands work the same on a database and on an arena through `Archive`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
-from typing import Protocol
+from typing import Any, Protocol
 
 from trek.errors import InputError
 from trek.inputs.text import normal_name, quoted
 from trek.log import tournaments
 from trek.log.database import Database
-from trek.log.index import FINISHED, GameRow, Listing, SeatRow, columns
+from trek.log.index import FINISHED, FaultRow, GameRow, Listing, SeatRow, columns
 from trek.match.chain import BadLog, Link
 from trek.match.record import Output
 
@@ -83,14 +83,22 @@ class LocalArchive:
             else:
                 rows = []
             if len(rows) == 1:
-                key, *game = rows[0]
-                return Listing(GameRow._make(game), self._seats([key]).get(key, []))
+                return self._listing(rows[0])
         if rows:
             some = ", ".join(row[1] for row in rows)
             raise InputError(f"several games begin with {quoted(prefix)} ({some}); type more")
         if prefix == "last":
             raise InputError("no game has finished yet")
         raise InputError(f"no game has the id {quoted(prefix)}; `trekctl games` lists them")
+
+    def lookup(self, game_id: str) -> Listing | None:
+        query = f"SELECT key, {columns(GameRow)} FROM games WHERE game_id = ?"
+        row = self.db.sql.execute(query, [game_id]).fetchone()
+        return self._listing(row) if row else None
+
+    def faults(self, game_id: str) -> list[FaultRow]:
+        query = f"SELECT {columns(FaultRow)} FROM faults WHERE game_key = ? ORDER BY step"
+        return [FaultRow(*row) for row in self.db.sql.execute(query, [self.key(game_id)])]
 
     def links(self, game_id: str) -> list[Link]:
         return self.links_by_key(self.key(game_id))
@@ -131,6 +139,9 @@ class LocalArchive:
         given = {column: value for column, value in wanted.items() if value is not None}
         return tables, key, "".join(f" AND {column} = ?" for column in given), [*given.values()]
 
+    def _listing(self, row: Sequence[Any]) -> Listing:
+        return Listing(GameRow._make(row[1:]), self._seats([row[0]]).get(row[0], []))
+
     def _seats(self, keys: list[int]) -> dict[int, list[SeatRow]]:
         rows = self.db.sql.execute(
             f"SELECT game_key, {columns(SeatRow)} FROM seats"
@@ -141,3 +152,7 @@ class LocalArchive:
             key: [SeatRow._make(row[1:]) for row in seats]
             for key, seats in groupby(rows, itemgetter(0))
         }
+
+
+def last_position(db: Database) -> int:
+    return int(db.sql.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()[0])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from trek.errors import TrekError
 from trek.log import secrets
-from trek.log.archive import LocalArchive
+from trek.log.archive import LocalArchive, last_position
 from trek.log.database import Database
 from trek.log.index import (
     FINISHED,
@@ -45,7 +45,7 @@ def audit_game(db: Database, key: int) -> GameRecord:
     for table, rows, right in (
         ("games", game, [due.game]),
         ("seats", seats, due.seats),
-        ("faults", faults, fault_rows(record)),
+        ("faults", faults, fault_rows(links) if due.has_faults else []),
     ):
         if rows != right:
             if table == "games" and game:
@@ -59,18 +59,17 @@ def audit_game(db: Database, key: int) -> GameRecord:
 
 def audit_keys(db: Database) -> range:
     """Every game key that should be in use: games are never deleted, so there are no gaps."""
-    (last,) = db.sql.execute(
-        "SELECT max((SELECT coalesce(max(key), 0) FROM games),"
-        " (SELECT coalesce(max(game_key), 0) FROM events),"
-        " (SELECT coalesce(max(game_key), 0) FROM seats))"
-    ).fetchone()
-    (first,) = db.sql.execute(
-        "SELECT min((SELECT coalesce(min(key), 1) FROM games),"
-        " (SELECT coalesce(min(game_key), 1) FROM events))"
-    ).fetchone()
-    if first < 1 or not isinstance(last, int) or last > _most_keys(db):
+    bounds = [
+        next(
+            db.utils.query(f"SELECT (SELECT min({key}) FROM {table}) a, max({key}) z FROM {table}")
+        )
+        for table, key in (("games", "key"), ("events", "game_key"), ("seats", "game_key"))
+    ]
+    used = [key for row in bounds for key in row.values() if key is not None]
+    most = db.utils["games"].count + last_position(db) + 1000
+    if not all(isinstance(key, int) and 1 <= key <= most for key in used):
         raise TrekError(f"{db.path}: its game keys do not run from 1 without gaps")
-    return range(1, last + 1)
+    return range(1, max(used, default=0) + 1)
 
 
 def reindex_game(db: Database, key: int) -> None:
@@ -95,12 +94,6 @@ def _record(links: list[Link], running: bool) -> GameRecord:
 def _check_end(subject: str, row: GameRow, due: GameRow) -> None:
     if row.status == due.status == FINISHED and row.head != due.head:
         raise TrekError(f"{subject}: its log ends in another hash than the games table recorded")
-
-
-def _most_keys(db: Database) -> int:
-    (games,) = db.sql.execute("SELECT count(*) FROM games").fetchone()
-    (events,) = db.sql.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()
-    return int(games + events) + 1000
 
 
 def _rows(

@@ -1,6 +1,7 @@
 """Opens a database, having made sure that it is ours and that we understand it.
 
-Reads and appends use sqlite3 directly: importing sqlite-utils would double a command's start-up.
+SQL goes through sqlite-utils, but for appends, the reads that quick commands share, and queries
+that run once a game. Those use sqlite3: importing sqlite-utils would double a command's start-up.
 """
 
 import os
@@ -9,11 +10,15 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from trek.errors import InputError, TrekError
+
+if TYPE_CHECKING:
+    import sqlite_utils
 
 APPLICATION_ID = int.from_bytes(b"trek")
 # The number of migrations in schema.py.
@@ -41,6 +46,13 @@ class Database:
         self.close()
         if isinstance(error, sqlite3.Error):
             raise StorageError(f"{self.path}: {error}") from None
+
+    @cached_property
+    def utils(self) -> "sqlite_utils.Database":
+        """The same connection, through sqlite-utils. Write inside `transaction`."""
+        import sqlite_utils
+
+        return sqlite_utils.Database(self.sql, execute_plugins=False)
 
     def close(self) -> None:
         self.sql.close()
@@ -97,10 +109,10 @@ def open_to_write(path: Path, synced: bool = False) -> Database:
     db, version = _connect(path, "mode=rwc")
     try:
         if version < VERSION:
-            from trek.log.schema import migrate
+            from trek.log.schema import migrations
 
             with db.transaction():
-                migrate(db.sql)
+                migrations.apply(db.utils)
                 db.sql.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 db.sql.execute(f"PRAGMA user_version = {VERSION}")
         _use_wal(db)

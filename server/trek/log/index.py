@@ -1,13 +1,17 @@
 """The readable rows that a game's events imply. Writing, verifying and rebuilding all use these."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from trek.games.plain import enum_name
-from trek.match.chain import head
+from trek.match.chain import Link, head, unchain
 from trek.match.record import GameRecord
+from trek.match.referee import BEFORE_PLAY
+from trek.match.replay import public_events
 from trek.match.setup import fixture_key
 from trek.v1.game_pb2 import Ending, FaultKind
-from trek.v1.log_pb2 import Origin
+from trek.v1.log_pb2 import LogEvent, Origin
 
 RUNNING, FINISHED = "running", "finished"
 
@@ -55,6 +59,28 @@ class Listing(NamedTuple):
     game: GameRow
     seats: list[SeatRow]
 
+    @property
+    def has_faults(self) -> bool:
+        return any(seat.faults for seat in self.seats)
+
+
+@dataclass(slots=True)
+class ThinkingTime:
+    """One bot's, summed over its rows in the seats table."""
+
+    answers: int = 0
+    think_us: int = 0
+    longest_us: int = 0
+
+    def add(self, answers: int, think_us: int, longest_us: int) -> None:
+        self.answers += answers
+        self.think_us += think_us
+        self.longest_us = max(self.longest_us, longest_us)
+
+    @property
+    def mean_us(self) -> float:
+        return self.think_us / max(self.answers, 1)
+
 
 def listing(record: GameRecord) -> Listing:
     started, result = record.started, record.result
@@ -85,12 +111,16 @@ def listing(record: GameRecord) -> Listing:
     return Listing(game, seats)
 
 
-def fault_rows(record: GameRecord) -> list[FaultRow]:
-    return [
-        FaultRow(seat, step, enum_name(FaultKind, kind))
-        for seat, tally in enumerate(record.tallies)
-        for step, kind in tally.faults
+def fault_rows(links: Sequence[Link]) -> list[FaultRow]:
+    """By seat, then step, from a whole log. Raises BadLog."""
+    rows = [
+        FaultRow(event.fault.seat, step, enum_name(FaultKind, event.fault.kind))
+        for logged in unchain(links, LogEvent)
+        for step in [BEFORE_PLAY if logged.HasField("started") else logged.resolved.step]
+        for event in public_events(logged)
+        if event.HasField("fault")
     ]
+    return sorted(rows, key=lambda row: row.seat)
 
 
 def columns(row: type[GameRow | SeatRow | FaultRow]) -> str:

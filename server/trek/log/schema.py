@@ -1,14 +1,8 @@
 """The database's tables. A released migration never changes: add another, and raise VERSION."""
 
-import sqlite3
-
 from sqlite_utils import Database, Migrations
 
 migrations = Migrations("trekctl")
-
-
-def migrate(connection: sqlite3.Connection) -> None:
-    migrations.apply(Database(connection, execute_plugins=False))
 
 
 @migrations()

@@ -1,11 +1,11 @@
 """A tournament's own chain of events, and its row in the index."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from trek.errors import InputError, suggest
-from trek.inputs.text import normal_name, quoted
+from trek.inputs.text import normal_name, quoted, spelling
 from trek.log.database import Database
 from trek.log.index import FINISHED, RUNNING
 from trek.match.chain import GENESIS, BadLog, Link, link, unchain
@@ -43,6 +43,11 @@ def find(db: Database, name: str) -> TournamentRow:
         return row
     names = [row.name for row in all_rows(db)[-20:]]
     raise InputError(f"no tournament is named {quoted(name)}; {suggest(name, names)}")
+
+
+def find_typed(db: Database, typed: str) -> TournamentRow:
+    """By a name as someone typed it, in any letter case."""
+    return find(db, spelling(typed, [str(row.name) for row in all_rows(db)]))
 
 
 def opening(db: Database, name: str) -> Opened:
@@ -96,3 +101,24 @@ def links(db: Database, key: int, first: int = 0) -> Iterator[Link]:
     while page := db.sql.execute(query, [key, first, _PAGE]).fetchall():
         yield from ((data, hash) for _, data, hash in page)
         first = page[-1][0] + 1
+
+
+def keys(db: Database) -> list[int]:
+    """Of every tournament that has a row or a chain."""
+    query = "SELECT key FROM tournaments UNION SELECT tournament_key FROM tournament_events"
+    return [row["key"] for row in db.utils.query(query)]
+
+
+def replace_rows(db: Database, rows: Iterable[TournamentRow]) -> None:
+    with db.transaction():
+        db.utils.table("tournaments").delete_where().insert_all(row._asdict() for row in rows)
+
+
+def copy_chain(db: Database, row: TournamentRow, chain: Iterable[Link]) -> None:
+    """Stores another database's tournament as it is given, unchecked."""
+    with db.transaction():
+        db.utils.table("tournaments").insert(row._asdict())
+        db.utils.table("tournament_events").insert_all(
+            {"tournament_key": row.key, "seq": seq, "data": data, "hash": hash}
+            for seq, (data, hash) in enumerate(chain)
+        )

@@ -20,20 +20,20 @@ def listed_game(listing: Listing) -> ListedGame:
 
 
 def listing_of(game: ListedGame) -> Listing:
-    seats = [SeatRow(**_fields(seat)) for seat in game.seats]
-    return Listing(GameRow(**_fields(game, but="seats")), seats)
+    seats = [SeatRow(**fields(seat)) for seat in game.seats]
+    return Listing(GameRow(**fields(game, but="seats")), seats)
 
 
 def query_of(request: ListGamesRequest) -> Query:
     limit = min(request.limit or GAMES_A_PAGE, GAMES_A_PAGE)
-    return Query(**_fields(request, but="limit"), limit=limit)
+    return Query(**fields(request, but="limit"), limit=limit)
 
 
 def rating_of(bot: RankedBot) -> RatingRow:
-    return RatingRow(**_fields(bot))
+    return RatingRow(**fields(bot))
 
 
-def _fields(message: Message, but: str = "") -> dict[str, Any]:
+def fields(message: Message, but: str = "") -> dict[str, Any]:
     """An optional field that is not set is None."""
     return {
         field.name: (

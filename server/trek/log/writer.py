@@ -1,11 +1,13 @@
 """Appends games to the log, with their indexes and their tournament's note, in one transaction."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from trek.log import secrets, tournaments
+from trek.log.archive import LocalArchive
 from trek.log.database import Database
-from trek.log.index import FaultRow, GameRow, SeatRow, columns, fault_rows, listing
-from trek.match.chain import head
+from trek.log.index import FaultRow, GameRow, Listing, SeatRow, columns, fault_rows, listing
+from trek.match.chain import BadLog, Link, head
 from trek.match.record import GameRecord
 from trek.v1.log_pb2 import Recorded, TournamentEvent
 
@@ -63,14 +65,11 @@ def _write(db: Database, record: GameRecord) -> None:
     if record.first == 0:
         key = write_index(db, None, record)
     else:
-        (key,) = db.sql.execute("SELECT key FROM games WHERE game_id = ?", [game_id]).fetchone()
+        key = LocalArchive(db).key(game_id)
         if record.result is not None:
             write_index(db, key, record)
             secrets.forget_game(db, game_id)
-    db.sql.executemany(
-        "INSERT INTO events (game_key, seq, data, hash) VALUES (?, ?, ?, ?)",
-        [(key, seq, data, hash) for seq, (data, hash) in enumerate(record.links, record.first)],
-    )
+    _insert_links(db, key, record.links, record.first)
     if record.result is None:
         secrets.keep_game(db, record)
     _insert_all(db, "INSERT INTO bot_logs VALUES (?, ?, ?, ?)", key, record.outputs)
@@ -82,12 +81,35 @@ def write_index(db: Database, key: int | None, record: GameRecord) -> int:
         db.sql.execute("DELETE FROM games WHERE key = ?", [key])
         db.sql.execute("DELETE FROM seats WHERE game_key = ?", [key])
         db.sql.execute("DELETE FROM faults WHERE game_key = ?", [key])
-    game, seats = listing(record)
-    key = db.sql.execute(_INSERT_GAME, (key, *game)).lastrowid
+    game = listing(record)
+    faults = []
+    if game.has_faults:
+        earlier = LocalArchive(db).links_by_key(key) if key and record.first else []
+        faults = fault_rows([*earlier[: record.first], *record.links])
+    return _insert_rows(db, key, game, faults)
+
+
+def copy_game(db: Database, game: Listing, links: Sequence[Link]) -> None:
+    """Stores another database's game as it is given. Whatever is wrong is left for an audit."""
+    faults = []
+    with suppress(BadLog):
+        faults = fault_rows(links) if game.has_faults else []
+    _insert_links(db, _insert_rows(db, None, game, faults), links, 0)
+
+
+def _insert_rows(db: Database, key: int | None, game: Listing, faults: Sequence[FaultRow]) -> int:
+    key = db.sql.execute(_INSERT_GAME, (key, *game.game)).lastrowid
     assert key is not None
-    _insert_all(db, _INSERT_SEAT, key, seats)
-    _insert_all(db, _INSERT_FAULT, key, fault_rows(record))
+    _insert_all(db, _INSERT_SEAT, key, game.seats)
+    _insert_all(db, _INSERT_FAULT, key, faults)
     return key
+
+
+def _insert_links(db: Database, key: int, links: Sequence[Link], first: int) -> None:
+    db.sql.executemany(
+        "INSERT INTO events (game_key, seq, data, hash) VALUES (?, ?, ?, ?)",
+        [(key, seq, data, hash) for seq, (data, hash) in enumerate(links, first)],
+    )
 
 
 def _insert_all(db: Database, insert: str, key: int, rows: Sequence[tuple[object, ...]]) -> None:

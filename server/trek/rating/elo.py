@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from trek.errors import InputError, suggest
 from trek.inputs.text import keyword, plural, quoted
-from trek.rating import likelihood
+from trek.rating import classic, likelihood
 from trek.rating.pair_scores import Floats, Indexes, PairScores
 from trek.rating.results import BotId, Results
-from trek.rating.scale import CENTRE, ELO_PER_LOGIT, expected_score
+from trek.rating.scale import CENTRE, ELO_PER_LOGIT
 
 METHODS = ("ml", "classic")
 DEFAULT_PRIOR = 0.5
@@ -65,14 +65,10 @@ def _by_name(bot: BotId) -> tuple[str, str]:
 
 
 def _classic(results: Results, k: float) -> dict[int, _Figure]:
-    elos = [CENTRE] * len(results.bots)
-    for game in results.pairs():
-        # Every pair of a table is judged by the ratings from before the game.
-        gains = [k * (score - expected_score(elos[a] - elos[b])) for a, b, score in game]
-        for (first, second, _), gain in zip(game, gains, strict=True):
-            elos[first] += gain
-            elos[second] -= gain
-    return dict(enumerate(map(_Figure, elos)))
+    elos = dict.fromkeys(range(len(results.bots)), CENTRE)
+    for pairs in results.pairs():
+        classic.update(elos, pairs, k)
+    return {bot: _Figure(elo) for bot, elo in elos.items()}
 
 
 def _fitted(results: Results, prior: float) -> dict[int, _Figure]:

@@ -4,7 +4,10 @@ from array import array
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
 
 BotId = tuple[str, str | None]
 """A name and a version. Versions are rated apart."""
@@ -33,6 +36,18 @@ def points(ranks: Sequence[int], winner_only: bool = False) -> list[float]:
     return [
         (sum(rank < other for other in ranks) + (ranks.count(rank) - 1) / 2) / (len(ranks) - 1)
         for rank in ranks
+    ]
+
+
+def pairs_of(
+    bots: Sequence[T], ranks: Sequence[int], winner_only: bool = False
+) -> list[tuple[T, T, float]]:
+    """The pairs of one game that count, each with the first's score."""
+    best = min(ranks)
+    return [
+        (bot, other, 0.5 if rank == other_rank else float(rank < other_rank))
+        for (bot, rank), (other, other_rank) in combinations(zip(bots, ranks, strict=True), 2)
+        if bot != other and (not winner_only or best in (rank, other_rank))
     ]
 
 
@@ -105,15 +120,7 @@ class Results:
 
     def pairs(self) -> Iterator[list[tuple[int, int, float]]]:
         """For each game, the pairs that count: two indexes into `bots` and the first's score."""
-        for bots, ranks in self._games():
-            best = min(ranks)
-            yield [
-                (bot, other, 0.5 if rank == other_rank else float(rank < other_rank))
-                for (bot, rank), (other, other_rank) in combinations(
-                    zip(bots, ranks, strict=True), 2
-                )
-                if bot != other and (not self.winner_only or best in (rank, other_rank))
-            ]
+        return (pairs_of(bots, ranks, self.winner_only) for bots, ranks in self._games())
 
     def _games(self) -> Iterator[tuple[Sequence[int], tuple[int, ...]]]:
         for start, end in pairwise(self.game_starts):

@@ -4,53 +4,23 @@ A game's own log and rows are for `trek.log.audit`, which must pass too. The pai
 out again, since a later version may pair differently.
 """
 
-from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 from google.protobuf.message import DecodeError
 
 from trek.errors import TrekError
 from trek.inputs.text import quoted
-from trek.log import tournaments
+from trek.log import tournament_games, tournaments
 from trek.log.database import Database
-from trek.log.index import FINISHED, RUNNING
+from trek.log.index import RUNNING
 from trek.log.tournaments import TournamentRow
 from trek.match.chain import BadLog, follow
 from trek.match.setup import fixture_key
-from trek.tournament.state import Tournament, spelling
+from trek.tournament.state import Tournament
 from trek.v1.log_pb2 import ORIGIN_TOURNAMENT, LogEvent, Recorded, Started, TournamentEvent
 
 _DIFFERS = "the tournaments table differs from its events; `trekctl reindex` rebuilds it from them"
-# Its first event and last hash are read from the record itself.
-_GAME = """
-    SELECT tournament,
-        (SELECT CAST(data AS BLOB) FROM events WHERE game_key = key AND seq = 0),
-        (SELECT CAST(hash AS BLOB) FROM events WHERE game_key = key ORDER BY seq DESC LIMIT 1),
-        (SELECT group_concat(seat || ':' || rank) FROM seats WHERE game_key = key)
-    FROM games WHERE game_id = ?
-"""
-
-
-def tournament_keys(db: Database) -> list[int]:
-    query = "SELECT key FROM tournaments UNION SELECT tournament_key FROM tournament_events"
-    return [key for (key,) in db.sql.execute(query)]
-
-
-def keys_of(db: Database, name: str) -> tuple[int, Sequence[int]]:
-    """A tournament's key, and its games' keys."""
-    row = tournaments.find(db, spelling(name, [str(row.name) for row in tournaments.all_rows(db)]))
-    games = db.sql.execute("SELECT key FROM games WHERE tournament = ? ORDER BY key", [row.name])
-    return row.key, array("q", (key for (key,) in games))
-
-
-def lost_tournaments(db: Database) -> list[str]:
-    """The names that games give, but that no tournament has."""
-    query = (
-        "SELECT DISTINCT tournament FROM games WHERE tournament IS NOT NULL"
-        " EXCEPT SELECT name FROM tournaments"
-    )
-    return [str(name) for (name,) in db.sql.execute(query)]
 
 
 def audit_tournament(db: Database, key: int) -> Tournament:
@@ -64,8 +34,7 @@ def audit_tournament(db: Database, key: int) -> Tournament:
     with db.snapshot():
         tournament.refresh(db)
         row = tournaments.find(db, name)
-        count = "SELECT count(*) FROM games WHERE tournament = ? AND status = ?"
-        (finished,) = db.sql.execute(count, [name, FINISHED]).fetchone()
+        finished = tournament_games.finished_count(db, name)
         stray = _stray(db, tournament, key) if finished > len(tournament.results) else None
     try:
         _check_games(db, tournament, key)
@@ -83,9 +52,8 @@ def audit_tournament(db: Database, key: int) -> Tournament:
 def reindex_tournaments(db: Database) -> int:
     """Rebuilds every tournament's row. Raises BadLog, and changes nothing, if a chain is bad."""
     with db.transaction():
-        rows = [_row_of(db, key) for key in tournament_keys(db)]
-        db.sql.execute("DELETE FROM tournaments")
-        db.sql.executemany("INSERT INTO tournaments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        rows = [_row_of(db, key) for key in tournaments.keys(db)]
+        tournaments.replace_rows(db, rows)
     return len(rows)
 
 
@@ -118,11 +86,8 @@ def _recorded(db: Database, tournament: Tournament, key: int) -> Iterator[tuple[
 
 def _stray(db: Database, tournament: Tournament, key: int) -> str | None:
     known = {recorded.game_id for _, recorded in _recorded(db, tournament, key)}
-    query = "SELECT game_id FROM games WHERE tournament = ? AND status = ? ORDER BY key"
-    for (game_id,) in db.sql.execute(query, [tournament.name, FINISHED]).fetchall():
-        if game_id not in known:
-            return str(game_id)
-    return None
+    finished = tournament_games.finished_ids(db, tournament.name)
+    return next((game_id for game_id in finished if game_id not in known), None)
 
 
 def _check_games(db: Database, tournament: Tournament, key: int) -> None:
@@ -164,7 +129,7 @@ def _check_games(db: Database, tournament: Tournament, key: int) -> None:
 def _opening_of(db: Database, seq: int, recorded: Recorded, tournament: str) -> Started:
     """The first event of a game that ended as recorded."""
     game = f"the game {quoted(recorded.game_id)}"
-    listed_in, first, head, ranks = db.sql.execute(_GAME, [recorded.game_id]).fetchone() or [""] * 4
+    listed_in, first, head, ranks = tournament_games.summary(db, recorded.game_id)
     if not first:
         raise BadLog(seq, f"{game} that it records is missing")
     if head != recorded.head:

@@ -5,14 +5,14 @@ import time
 from trek.errors import InputError, suggest
 from trek.games.chance import derive
 from trek.games.registry import find_game
-from trek.inputs.text import printable, quoted
+from trek.inputs.text import printable, quoted, spelling
 from trek.log import secrets, tournaments
 from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.match.chain import FORMAT
 from trek.match.setup import run_seed
 from trek.run.lineup import MAX_GAMES
-from trek.tournament.state import Tournament, format_of, spelling
+from trek.tournament.state import Tournament, format_of
 from trek.v1.log_pb2 import (
     Closed,
     Extended,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from trek.bots.spec import BotSpec, folder_spec, parse_spec
 from trek.errors import InputError
-from trek.inputs.text import MAX_NAME_LENGTH, checked_name, printable, quoted
+from trek.inputs.text import as_name, printable, quoted
 from trek.tournament.file import TournamentFile, blamed_on
 from trek.tournament.formats import MAX_BOTS
 from trek.tournament.settings import checked_settings
@@ -109,7 +109,9 @@ def _in_folder(base: Path, text: str) -> LocalBot:
 
 def _unreadable(base: Path, text: str, name: str | None, error: InputError) -> LocalBot:
     folder = (base / text).resolve()
-    spec = BotSpec(name or _as_name(folder.name), "stdio", printable(text), folder=folder)
+    spec = BotSpec(
+        name or as_name(folder.name, keep_end=True), "stdio", printable(text), folder=folder
+    )
     return LocalBot(spec, f"bot {quoted(spec.name)}: {error}")
 
 
@@ -119,10 +121,8 @@ def _told_apart(field: list[LocalBot]) -> list[LocalBot]:
         counts = Counter(bot.spec.name for bot in field)
         for index, bot in enumerate(field):
             if bot.found and counts[bot.spec.name] > 1:
-                name = _as_name(bot.spec.text if whole_path else Path(bot.spec.text).name)
+                name = as_name(
+                    bot.spec.text if whole_path else Path(bot.spec.text).name, keep_end=True
+                )
                 field[index] = bot._replace(spec=replace(bot.spec, name=name))
     return field
-
-
-def _as_name(text: str) -> str:
-    return checked_name(printable(text).strip()[-MAX_NAME_LENGTH:] or "bot")

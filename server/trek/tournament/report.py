@@ -1,19 +1,15 @@
 """A tournament's figures, as rows for commands, calls and pages."""
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from trek.games.registry import GAMES
+from trek.log import tournament_games
 from trek.log.database import Database
-from trek.log.index import FINISHED
 from trek.log.ratings import RatingRow
 from trek.rating.results import points
 from trek.tournament.state import Tournament
-from trek.v1.log_pb2 import LogEvent, Started
-
-_PAGE = 1000
+from trek.v1.log_pb2 import LogEvent
 
 
 class CrossRow(NamedTuple):
@@ -94,8 +90,10 @@ def places(db: Database, tournament: Tournament) -> list[PlaceRow]:
     games = 0
     game = GAMES.get(tournament.settings.game)  # a newer arena may have others
     wins = [0.0] * tournament.settings.seats
-    for started, ranks in _finished(db, tournament.name):
-        if game and not started.absent:
+    for first, last in tournament_games.first_and_last_events(db, tournament.name):
+        started = LogEvent.FromString(first).started
+        ranks = LogEvent.FromString(last).ended.result.ranks[:]
+        if game and ranks and not started.absent:
             games += 1
             won = points(ranks, winner_only=True)
             for place, seat in enumerate(game.starting_order(started.events, len(wins))):
@@ -107,38 +105,12 @@ def places(db: Database, tournament: Tournament) -> list[PlaceRow]:
 
 
 def faults(db: Database, tournament: Tournament) -> list[FaultCount]:
-    query = (
-        "SELECT name, kind FROM games CROSS JOIN faults ON faults.game_key = key"
-        " CROSS JOIN seats ON seats.game_key = key AND seats.seat = faults.seat"
-        " WHERE tournament = ?"
-    )
-    counts = Counter(db.sql.execute(query, [tournament.name]))
+    counts = tournament_games.fault_counts(db, tournament.name)
     return [FaultCount(name, kind, count) for (name, kind), count in sorted(counts.items())]
 
 
 def thinking(db: Database, tournament: Tournament) -> list[ThinkingRow]:
-    query = (
-        "SELECT name, sum(answers), sum(think_us), max(longest_us)"
-        " FROM games CROSS JOIN seats ON game_key = key"
-        " WHERE tournament = ? AND status = ? GROUP BY name"
-    )
     return [
-        ThinkingRow(name, answers, round(total / max(answers, 1) / 1000, 3), longest / 1000)
-        for name, answers, total, longest in db.sql.execute(query, [tournament.name, FINISHED])
+        ThinkingRow(name, time.answers, round(time.mean_us / 1000, 3), time.longest_us / 1000)
+        for name, time in tournament_games.thinking_times(db, tournament.name).items()
     ]
-
-
-def _finished(db: Database, name: str) -> Iterator[tuple[Started, list[int]]]:
-    """Each game's first event and ranks, read in pages."""
-    query = """
-        SELECT key,
-            (SELECT data FROM events WHERE game_key = key AND seq = 0),
-            (SELECT data FROM events WHERE game_key = key ORDER BY seq DESC LIMIT 1)
-        FROM games WHERE tournament = ? AND status = ? AND key > ? ORDER BY key LIMIT ?
-    """
-    after = 0
-    while page := db.sql.execute(query, [name, FINISHED, after, _PAGE]).fetchall():
-        for _, first, last in page:
-            if ranks := LogEvent.FromString(last or b"").ended.result.ranks[:]:
-                yield LogEvent.FromString(first or b"").started, ranks
-        after = page[-1][0]

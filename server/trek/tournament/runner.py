@@ -13,6 +13,7 @@ from trek.log import secrets, tournaments
 from trek.log.database import Database, open_to_write
 from trek.log.index import RUNNING
 from trek.log.recorder import Recorder
+from trek.log.tournament_games import thinking_times
 from trek.run.executor import Executor, Parallelism
 from trek.run.plan import Booking, Plan
 from trek.table.seat import BrokenBot
@@ -117,7 +118,8 @@ class _Run:
         challengers, others = sound[: settings.challengers], sound[settings.challengers :]
         enough = sum(others) + any(challengers) >= settings.seats
         enough = enough and (any(challengers) or not challengers)
-        if veterans := [name for name in broken if self._has_played(settings.name, name)]:
+        times = thinking_times(self._db, settings.name) if self._db else {}
+        if veterans := [name for name in broken if name in times and times[name].answers]:
             # Its source is the same, so the fault is likely this machine's, and would be for good.
             mend = (
                 f"{', '.join(map(quoted, veterans))} played in this tournament before. Mend what "
@@ -133,13 +135,6 @@ class _Run:
                 self._tell(line)
             return
         raise BrokenBot(f"{plural(len(broken), 'bot')} cannot start:\n{story}\n{mend}")
-
-    def _has_played(self, tournament: str, bot: str) -> bool:
-        query = (
-            "SELECT 1 FROM seats CROSS JOIN games ON key = game_key"
-            " WHERE name = ? AND tournament = ? AND answers > 0"
-        )
-        return bool(self._db and self._db.sql.execute(query, [bot, tournament]).fetchone())
 
 
 class _Rounds:

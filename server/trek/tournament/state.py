@@ -1,10 +1,10 @@
 """A tournament as its chain tells it. The local runner, the arena and the viewer all read this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 
 from trek.errors import InputError
-from trek.inputs.text import normal_name, printable, quoted
+from trek.inputs.text import quoted
 from trek.log import tournaments
 from trek.log.database import Database
 from trek.log.index import RUNNING
@@ -176,13 +176,5 @@ class Tournament:
         self.results.add(bots, game.ranks, (fixture.round, fixture.table, fixture.deal))
 
 
-def find_tournament(db: Database, name: str) -> Tournament:
-    """By a name as someone typed it."""
-    return Tournament(db, spelling(name, [row.name for row in tournaments.all_rows(db)]))
-
-
-def spelling(name: str, names: Sequence[str]) -> str:
-    """The one of `names` that it is but for letter case, or else the name as given."""
-    name = printable(normal_name(name))
-    alike = [each for each in names if each.casefold() == name.casefold()]
-    return alike[0] if len(alike) == 1 else name
+def find_tournament(db: Database, typed: str) -> Tournament:
+    return Tournament(db, tournaments.find_typed(db, typed).name)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trek.errors import InputError
-from trek.log.index import SeatRow
+from trek.log.index import SeatRow, ThinkingTime
 from trek.log.ratings import RatingRow, rating_row
 from trek.rating.elo import Rating, rate
 from trek.rating.pair_scores import Floats, PairScores
@@ -47,16 +47,12 @@ class FaultRef(NamedTuple):
 class BotActivity:
     """A bot's thinking times and faults. Pages read it while it changes, so parts are replaced."""
 
-    answers: int = 0
-    think_us: int = 0
-    longest_us: int = 0
+    thinking: ThinkingTime = field(default_factory=ThinkingTime)
     faults: Counter[str] = field(default_factory=Counter)
     latest: Sequence[FaultRef] = ()
 
     def add(self, seat: SeatRow, fault_refs: Sequence[FaultRef]) -> None:
-        self.answers += seat.answers
-        self.think_us += seat.think_us
-        self.longest_us = max(self.longest_us, seat.longest_us)
+        self.thinking.add(seat.answers, seat.think_us, seat.longest_us)
         if fault_refs:
             self.faults = self.faults + Counter(fault.kind for fault in fault_refs)
             self.latest = [*reversed(fault_refs), *self.latest][:_LATEST_FAULTS]

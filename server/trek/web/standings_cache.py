@@ -42,15 +42,13 @@ class StandingsCache:
 
     def is_of(self, db: Database) -> bool:
         """False once the file has been replaced by another, or by an older copy."""
-        game = db.sql.execute("SELECT 1 FROM games WHERE game_id = ?", [self._last_game]).fetchone()
-        link = "SELECT hash FROM tournament_events WHERE tournament_key = ? AND seq = ?"
         for group in self.groups.values():
             if read := group.tournament:
                 row = tournaments.lookup(db, read.name)
-                found = row and db.sql.execute(link, [row.key, read.events - 1]).fetchone()
-                if found != (read.head,):
+                found = row and next(tournaments.links(db, row.key, read.events - 1), None)
+                if not found or found[1] != read.head:
                     return False
-        return self._last_game is None or game is not None
+        return self._last_game is None or LocalArchive(db).lookup(self._last_game) is not None
 
     def read(self, db: Database) -> None:
         """Takes in the games finished since the last call."""
@@ -88,7 +86,7 @@ class StandingsCache:
         if len(seats) < 2 or game.game not in GAMES:
             return  # damaged; its own page says so
         # Read before anything changes, so that a failure leaves the game to be counted again.
-        faults = [_fault_refs(db, game.game_id, seat.seat) if seat.faults else [] for seat in seats]
+        faults = LocalArchive(db).faults(game.game_id) if listing.has_faults else []
         groups = [self._group(Scope(RATINGS, game.game))]
         if game.origin == LADDER:
             groups.append(self._group(Scope(LADDER, game.game)))
@@ -99,24 +97,19 @@ class StandingsCache:
         if game.tournament:
             # Its results come from its own chain.
             groups.append(self._group(Scope(TOURNAMENT, game.tournament)))
-        for bot, seat, fault_refs in zip(bots, seats, faults, strict=True):
+        for bot, seat in zip(bots, seats, strict=True):
+            own = [
+                FaultRef(game.game_id, f.step, f.kind or "") for f in faults if f.seat == seat.seat
+            ]
             for group in groups:
                 if bot not in group.activity:
                     group.activity[bot] = BotActivity()
-                group.activity[bot].add(seat, fault_refs)
+                group.activity[bot].add(seat, own)
 
     def _group(self, scope: Scope) -> RatingGroup:
         if scope not in self.groups:
             self.groups = self.groups | {scope: RatingGroup(scope)}
         return self.groups[scope]
-
-
-def _fault_refs(db: Database, game_id: str, seat: int) -> list[FaultRef]:
-    query = (
-        "SELECT step, kind FROM games JOIN faults ON game_key = key"
-        " WHERE game_id = ? AND seat = ? ORDER BY step"
-    )
-    return [FaultRef(game_id, *row) for row in db.sql.execute(query, [game_id, seat])]
 
 
 class CacheUpdater:

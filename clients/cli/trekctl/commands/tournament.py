@@ -8,7 +8,7 @@ import click
 from trek.client.login import Login, arena_options, optional_arena
 from trek.errors import InputError
 from trek.inputs.csv_files import write_sheet
-from trek.inputs.text import plural
+from trek.inputs.text import plural, spelling
 from trek.log import tournaments
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import open_to_amend, open_to_read
@@ -17,7 +17,7 @@ from trek.log.ratings import RatingRow
 from trek.run.workers.sizing import MAX_WORKERS
 from trek.tournament import director
 from trek.tournament.report import SECTIONS, make_report
-from trek.tournament.state import Tournament, find_tournament, spelling
+from trek.tournament.state import Tournament, find_tournament
 from trekctl.listings import say_ratings
 from trekctl.options import db_option, json_or_csv
 from trekctl.output import command_hint, note, progress_bar, say, say_json, say_table

@@ -6,6 +6,7 @@ import click
 
 from trek.errors import InputError, TrekError
 from trek.inputs.text import plural, quoted
+from trek.log import tournament_games, tournaments
 from trek.log.archive import LocalArchive
 from trek.log.audit import audit_game, audit_keys, verified
 from trek.log.database import Database
@@ -119,13 +120,13 @@ def _all(source: Source, tournament: str | None) -> Iterator[_Checked]:
     with source.database(tournament) as db, progress_bar("Verifying") as progress:
         keys: Sequence[int]
         if tournament is None:
-            keys, chains = audit_keys(db), audit.tournament_keys(db)
-            for name in audit.lost_tournaments(db):
+            keys, chains = audit_keys(db), tournaments.keys(db)
+            for name in tournament_games.lost_tournaments(db):
                 problem = f"tournament {quoted(name)}: its games are here, but it is missing"
                 yield _Checked("tournament", problem=problem)
         else:
-            chain, keys = audit.keys_of(db, tournament)
-            chains = [chain]
+            row = tournaments.find_typed(db, tournament)
+            keys, chains = tournament_games.keys(db, row.name), [row.key]
         for done, key in enumerate(keys, 1):
             yield _stored(db, key)
             progress(done, len(keys))
