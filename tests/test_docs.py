@@ -36,7 +36,7 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_commands_and_flags_exist(page):
-    context = click.Context(root)
+    context = click.Context(root, **root.context_settings)
     for words in re.findall(r"(?:^ *|`)trekctl ([a-z][^`#\n]*)", PAGES[page].read_text(), re.M):
         name, *rest = re.sub(r'"[^"]*"', "", words).split()
         command = root.get_command(context, name)
@@ -52,7 +52,12 @@ def test_commands_and_flags_exist(page):
 
 def test_the_summaries_in_help_are_the_commands_own():
     for name, (_, summary) in (entry for group in COMMANDS.values() for entry in group.items()):
-        assert root.get_command(click.Context(root), name).help.splitlines()[0] == summary
+        assert (
+            root.get_command(click.Context(root, **root.context_settings), name).help.splitlines()[
+                0
+            ]
+            == summary
+        )
 
 
 def test_version_and_completion(trekctl):

@@ -1,6 +1,7 @@
 """The two ways a command fails. Each message is complete, and is shown without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class TrekError(Exception):
@@ -13,6 +14,15 @@ class InputError(TrekError):
     """Bad usage or input. The message names the file, the field and the mend."""
 
     exit_code = 2
+
+
+@contextmanager
+def blamed_on(source: object) -> Iterator[None]:
+    """Begins any complaint about input with the place that it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -7,8 +7,8 @@ from tests.tournament.helpers import query, results, stored
 from trek.log.archive import LocalArchive
 from trek.log.database import open_to_read
 from trek.rating.sprt import Estimate
+from trek.run.duel_result import conclusion
 from trek.v1.log_pb2 import LogEvent
-from trekctl.commands.duel import conclusion
 
 GREEDY, RANDOM = "builtin:greedy", "builtin:random"
 

@@ -43,7 +43,7 @@ class ArenaHost:
             return BotSpec(name, "stdio", "", version)
 
         for target, stand_in in {
-            "trek.bots.sandbox.require": lambda: None,
+            "trek.bots.sandbox.require": lambda database: None,
             "trek.arena.builder.Builder.built": built,
             "trek.arena.submitted_bot.open_bot": lambda spec, *_, **__: bots.open_process(
                 self._run, spec

@@ -6,8 +6,9 @@ from math import comb
 import pytest
 
 from trek.errors import InputError
+from trek.match.setup import seating
 from trek.rating.results import points
-from trek.tournament.formats import PlayedRound, Round, make_format, seating
+from trek.tournament.formats import PlayedRound, Round, make_format
 
 SEED = b"seed"
 

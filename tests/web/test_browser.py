@@ -140,7 +140,7 @@ def test_keys_links_and_a_seats_view(page, arena):
     page.reload()
     expect(page.locator("#caption")).to_contain_text("faults")
     for key, heading in (
-        ("WorkPeriod+ArrowRight", "Round 4"),
+        ("Shift+ArrowRight", "Round 4"),
         ("End", "Result"),
         ("Home", "The deal"),
     ):

@@ -6,7 +6,6 @@ import re
 import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from types import TracebackType
 from typing import Self
 
 import click
@@ -42,24 +41,22 @@ def read_action(typed: str, legal: Sequence[str]) -> str | None:
 
 
 class Terminal:
-    """Seats people for an `async with` block, which ends when one quits or the input does."""
+    """Seats people for a `with` block, which ends when one quits or the input does."""
 
     def __init__(self) -> None:
         self._unread = b""
         self._taken = asyncio.Lock()
         self._left: str | None = None
 
-    async def __aenter__(self) -> Self:
-        self._run = asyncio.current_task()
+    def __enter__(self) -> Self:
         return self
 
-    async def __aexit__(
-        self, kind: object, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if self._left and isinstance(error, asyncio.CancelledError):
             raise TrekError(f"{self._left}; the unfinished game is not stored") from None
 
     def open(self, spec: BotSpec) -> Bot | None:
+        self._run = asyncio.current_task()
         return _Human(spec, self) if spec.kind == "human" else None
 
     async def ask(self, lines: Iterable[str], name: str, legal: Sequence[str]) -> str | None:

@@ -1,48 +1,29 @@
 """How games, answers and ratings are printed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
 
+from trek.api.games import GameResult
 from trek.inputs.text import plural, quoted
-from trek.log.index import FINISHED, Listing
 from trek.log.ratings import RatingRow
+from trek.v1.game_pb2 import Result
 from trekctl.output import say, say_table
 
 
-def game_json(listing: Listing) -> dict[str, object]:
-    game, seats = listing
-    over = game.status == FINISHED
-    return {
-        "game_id": game.game_id,
-        "game": game.game,
-        "status": game.status,
-        "players": [seat.name for seat in seats],
-        "ranks": [seat.rank for seat in seats] if over else [],
-        "scores": [seat.score for seat in seats if seat.score is not None],
-        "faults": [seat.faults for seat in seats],
-        "decisions": game.decisions or 0,
-        "versions": [seat.version for seat in seats],
-        "forfeits": [seat.forfeit for seat in seats],
-        "ending": game.ending,
-        "origin": game.origin,
-        "tournament": game.tournament,
-        "deal_id": game.deal_id,
-        "time": game.time,
-        "head": game.head,
-    }
-
-
-def outcome(listing: Listing) -> str:
+def outcome(players: Sequence[str], result: GameResult | Result) -> str:
     """`1. alice (40)  2. bob (31, 2 faults)`."""
-    if listing.game.status != FINISHED:
-        return "running: " + ", ".join(seat.name for seat in listing.seats)
+    if not result.ranks:
+        return "running: " + ", ".join(players)
+    forfeits = result.forfeits if isinstance(result, GameResult) else ()
+    seats = zip_longest(result.ranks, players, result.scores, result.faults, forfeits)
     places = []
-    for seat in sorted(listing.seats, key=lambda seat: seat.rank or 0):
-        facts = [] if seat.score is None else [str(seat.score)]
-        if seat.forfeit:
-            facts.append(f"forfeit: {seat.forfeit.replace('_', ' ')}")
-        elif seat.faults:
-            facts.append(plural(seat.faults, "fault"))
-        places.append(f"{seat.rank}. {seat.name}" + (f" ({', '.join(facts)})" if facts else ""))
+    for rank, name, score, faults, forfeit in sorted(seats, key=lambda seat: seat[0] or 0):
+        facts = [] if score is None else [str(score)]
+        if forfeit:
+            facts.append(f"forfeit: {forfeit.replace('_', ' ')}")
+        elif faults:
+            facts.append(plural(faults, "fault"))
+        places.append(f"{rank}. {name}" + (f" ({', '.join(facts)})" if facts else ""))
     return "  ".join(places)
 
 
@@ -52,9 +33,9 @@ def given(action: str | None, fault: str | None) -> str:
     return f"FAULT, {fault.replace('_', ' ')}" + (f" {quoted(action)}" if action else "")
 
 
-def say_output(text: str) -> None:
+def say_output(text: str, write: Callable[[str], None] = say) -> None:
     for line in text.splitlines():
-        say(f"  | {line.expandtabs(4)}")
+        write(f"  | {line.expandtabs(4)}")
 
 
 def say_ratings(rows: Sequence[RatingRow]) -> None:

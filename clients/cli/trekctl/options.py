@@ -1,47 +1,89 @@
 """Options that several commands share."""
 
 import functools
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from trek.client.login import resolve
 from trek.errors import InputError
+from trek.match.setup import CLOCK_RANGES, DEFAULT_CLOCK
 
-
-def _hide_from_sandbox(context: click.Context, option: click.Parameter, db: Path) -> Path:
-    # In the environment, so that workers know too. It may not exist yet when a bot starts.
-    os.environ["TREK_SANDBOX_HIDES"] = os.path.realpath(db)
-    return db
-
+Command = Callable[..., None]
 
 db_option = click.option(
     "--db",
     type=click.Path(path_type=Path),
     envvar="TREK_DB",
     default="trek.db",
-    callback=_hide_from_sandbox,
     help="The database. Default: $TREK_DB, else ./trek.db.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+_token_option = click.option("--token", help="Default: $TREK_TOKEN, else the login's.")
+_ca_option = click.option(
+    "--ca", metavar="FILE", help="The certificate to trust. Default: $TREK_CA, else the login's."
+)
 
 
-def json_or_csv(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command `as_json` and `as_csv`, of which at most one is set."""
+def clock_option(name: str, help: str) -> Callable[[Command], Command]:
+    return click.option(
+        f"--{name.replace('_', '-')}",
+        type=click.IntRange(*CLOCK_RANGES[name]),
+        default=getattr(DEFAULT_CLOCK, name),
+        show_default=True,
+        metavar="MS",
+        help=help,
+    )
+
+
+def json_or_csv(command: Command) -> Command:
+    """Gives a command a `form` argument."""
 
     @json_option
     @click.option("--csv", "as_csv", is_flag=True, help="Print CSV alone.")
     @functools.wraps(command)
-    def with_one(**arguments: Any) -> None:
-        if arguments["as_json"] and arguments["as_csv"]:
+    def with_form(as_json: bool, as_csv: bool, **rest: Any) -> None:
+        if as_json and as_csv:
             raise InputError("choose one of --json and --csv")
-        command(**arguments)
+        command(form="json" if as_json else "csv" if as_csv else "text", **rest)
 
-    return with_one
+    return with_form
 
 
-def check_seat(seat: int | None, seats: int) -> None:
-    if seat is not None and seat >= seats:
-        raise InputError(f"--seat {seat}: this game has seats 0 to {seats - 1}")
+def arena_options(command: Command) -> Command:
+    """For a command that always talks to an arena. Gives it a `login` argument."""
+
+    @click.option("--server", metavar="HOST:PORT", help="Default: $TREK_SERVER, else the login.")
+    @_token_option
+    @_ca_option
+    @functools.wraps(command)
+    def with_login(server: str | None, token: str | None, ca: str | None, **rest: Any) -> None:
+        command(login=resolve(server, token, ca), **rest)
+
+    return with_login
+
+
+def db_or_arena(command: Command) -> Command:
+    """Gives a command a `db` argument: a path, or with --server a login."""
+
+    @db_option
+    @click.option(
+        "--server",
+        is_flag=False,
+        flag_value="",
+        metavar="[HOST:PORT]",
+        help="Work on this arena instead of the database. Last and alone, it means the login's.",
+    )
+    @_token_option
+    @_ca_option
+    @functools.wraps(command)
+    def with_db(
+        db: Path, server: str | None, token: str | None, ca: str | None, **rest: Any
+    ) -> None:
+        if server is None and (token or ca):
+            raise InputError("--token and --ca are for an arena; add --server")
+        command(db=db if server is None else resolve(server, token, ca), **rest)
+
+    return with_db

@@ -6,12 +6,17 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any, Literal
 
 import click
 
+from trek.inputs.csv_files import write_sheet
 from trek.inputs.text import printable
+
+Form = Literal["text", "json", "csv"]
 
 
 def say(line: str = "") -> None:
@@ -25,10 +30,30 @@ def note(line: str) -> None:
 
 
 def say_json(value: object) -> None:
-    click.echo(json.dumps(value, separators=(",", ":"), allow_nan=False))
+    """A dataclass is written as an object."""
+    click.echo(json.dumps(value, separators=(",", ":"), allow_nan=False, default=as_dict))
 
 
-def command_hint(db: Path, *arguments: str) -> str:
+def say_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    write_sheet(sys.stdout, header, rows)
+    sys.stdout.flush()
+
+
+def as_dict(record: Any) -> dict[str, Any]:
+    """The fields of a dataclass or a named tuple."""
+    return {name: getattr(record, name) for name in record.__match_args__}
+
+
+def say_records(kind: Any, records: Iterable[object], form: Form) -> bool:
+    """Prints them if JSON or CSV is asked for, and says whether it was."""
+    if form == "json":
+        say_json(list(map(as_dict, records)))
+    elif form == "csv":
+        say_csv(kind.__match_args__, (as_dict(record).values() for record in records))
+    return form != "text"
+
+
+def command_hint(db: Path | None, *arguments: str) -> str:
     """A trekctl command that works as printed, from the same folder."""
     program = Path(sys.argv[0])
     on_path = shutil.which("trekctl")
@@ -59,10 +84,17 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 @contextmanager
 def progress_bar(title: str, hidden: bool = False) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function to call with (done, total). Draws only on a terminal."""
+    """Yields a function to call with (done, total). Draws on a terminal, once it is called."""
     if hidden or not sys.stderr.isatty():
         yield lambda done, total: None
         return
+    with ExitStack() as stack:
+        draw = cache(lambda: stack.enter_context(_drawn_bar(title)))
+        yield lambda done, total: draw()(done, total)
+
+
+@contextmanager
+def _drawn_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     from rich import progress
     from rich.console import Console
 

@@ -1,14 +1,13 @@
 """How a tournament's report and forecast are printed."""
 
-import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from trek.inputs.csv_files import write_sheet
 from trek.inputs.text import plural
-from trek.tournament.report import SECTIONS, Report
+from trek.log.index import RUNNING
+from trek.tournament.report import SECTIONS, Overview, Report
 from trekctl.listings import say_ratings
-from trekctl.output import say, say_json, say_table
+from trekctl.output import Form, as_dict, note, say, say_csv, say_json, say_table
 
 if TYPE_CHECKING:
     from trek.tournament.forecast import Forecast
@@ -17,29 +16,33 @@ if TYPE_CHECKING:
 _MOST_COLUMNS = 24
 
 
-def say_report_json(report: Report, sections: Sequence[str], about: Mapping[str, object]) -> None:
-    say_json({**about, **{each: [r._asdict() for r in getattr(report, each)] for each in sections}})
+def headline(about: Overview) -> str:
+    games = f"{about.played:,} of " * (about.status == RUNNING) + plural(about.games, "game")
+    return f"{about.name}: {about.format} of {about.game}, {games}, {about.status}"
 
 
-def say_report_csv(report: Report, sections: Sequence[str]) -> None:
-    """Several sections share one sheet, in which the first column tells them apart."""
-    columns = list(dict.fromkeys(column for each in sections for column in SECTIONS[each]))
-    header = ["section", *columns] if len(sections) > 1 else columns
-    rows = (
-        {"section": each, **row._asdict()} for each in sections for row in getattr(report, each)
-    )
-    write_sheet(sys.stdout, header, ([row.get(column) for column in header] for row in rows))
-
-
-def say_report(report: Report, sections: Sequence[str]) -> None:
-    for section in sections:
-        title, show = _SHOWN[section]
-        say()
-        say(title)
-        if getattr(report, section):
-            show(report)
-        else:
-            say("None.")
+def say_report(about: Overview, report: Report, sections: Sequence[str], form: Form) -> None:
+    rows = {each: list(map(as_dict, getattr(report, each))) for each in sections}
+    if form == "json":
+        say_json(as_dict(about) | rows)
+    elif form == "csv":
+        # Several sections share one sheet, in which the first column tells them apart.
+        columns = dict.fromkeys(name for each in rows for name in SECTIONS[each].__match_args__)
+        header = ["section", *columns] if len(rows) > 1 else [*columns]
+        cells = ({"section": each, **row} for each in rows for row in rows[each])
+        say_csv(header, (map(row.get, header) for row in cells))
+    else:
+        say(headline(about))
+        if about.status != RUNNING:
+            say(f"Final hash: {about.head}")
+        for section in sections:
+            title, show = _SHOWN[section]
+            say()
+            say(title)
+            if rows[section]:
+                show(report)
+            else:
+                say("None.")
 
 
 def _crosstable(report: Report) -> None:
@@ -76,7 +79,18 @@ _SHOWN: dict[str, tuple[str, Callable[[Report], None]]] = {
 }
 
 
-def say_forecast(forecast: "Forecast") -> None:
+def say_forecast(forecast: "Forecast", form: Form) -> None:
+    for problem in forecast.problems:
+        note(problem)
+    if form == "json":
+        say_json(as_dict(forecast))
+    elif form == "csv":
+        say_csv(forecast._fields[:-1], [forecast[:-1]])
+    else:
+        _say_size(forecast)
+
+
+def _say_size(forecast: "Forecast") -> None:
     say(f"{forecast.name}: {forecast.format} of {forecast.game}, {plural(forecast.bots, 'bot')}")
     size = [(forecast.tables, "table"), (forecast.deals, "deal"), (forecast.seats, "rotation")]
     played = f", of which {forecast.played:,} are played" if forecast.played else ""

@@ -43,7 +43,7 @@ class Builder:
         # Why no submitted bot can run, if none can.
         self.no_sandbox = ""
         try:
-            sandbox.require()
+            sandbox.require(store.path)
         except InputError as error:
             self.no_sandbox = str(error)
             self.closed = self.closed or "it has no sandbox to run them in"

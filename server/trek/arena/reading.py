@@ -66,5 +66,5 @@ class TournamentCache:
             if name not in self._standings or self._standings[name][0] != tournament.head:
                 self._standings[name] = tournament.head, tournament.standings()
             for row in self._standings[name][1]:
-                shown.standings.add(**row._asdict())
+                shown.standings.add(**vars(row))
         return shown

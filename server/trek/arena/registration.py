@@ -1,7 +1,7 @@
 """Turns an organiser's request into a tournament on the record, which the arena then owns."""
 
 from trek.arena import entrants, submissions
-from trek.errors import InputError
+from trek.errors import InputError, blamed_on
 from trek.games.house import HOUSE_BOTS
 from trek.inputs.text import keyword, quoted
 from trek.log import tournaments
@@ -50,10 +50,8 @@ def enter(
     with db.transaction():
         begun = tournaments.lookup(db, settings.name)
         for number, entry in enumerate(settings.entries, 1):
-            try:
+            with blamed_on(f"bots #{number}"):
                 _settle(db, entry, new=not begun)
-            except InputError as error:
-                raise InputError(f"bots #{number}: {error}") from None
         settings = checked_settings(settings)  # two spellings of a name have become one
         if begun:
             tournament = _again(db, settings)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from trek.errors import InputError, TrekError
 from trek.inputs.files import MEGABYTE
 from trek.log.database import Database
-
-CHECKING, GOOD, FAILED = "checking", "good", "failed"
+from trek.log.wire import CHECKING, FAILED, GOOD
 
 # For each entrant.
 MAX_STORED_MB = 1024

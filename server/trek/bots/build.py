@@ -8,9 +8,11 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from trek.bots.folder import STATE_FOLDER, new_marker, save, state_folder
+from trek.bots.runnable import why_unrunnable
 from trek.bots.spec import BotSpec
 from trek.inputs.files import MEGABYTE
 from trek.inputs.text import quoted
@@ -19,14 +21,27 @@ from trek.process.launch import (
     OutputTail,
     SupervisedProcess,
     host_environment,
-    why_unrunnable,
 )
+from trek.reporting import Notify, ignore
 from trek.table.seat import BrokenBot
 
 BUILD_SECONDS = 600
 # In the sandbox.
 MAX_BUILT_MB = 4096
 _TAIL_LINES = 40
+
+
+def prepared(
+    spec: BotSpec, sandbox: bool, db: Path | None = None, notify: Notify = ignore
+) -> BotSpec:
+    """The bot, built and ready to start in a run that stores its games in `db`."""
+    if sandbox:
+        from trek.bots.sandbox import require
+
+        spec = replace(spec, database=db and db.resolve())
+        require(spec.database)
+    build(spec, sandbox, on_start=lambda: notify(f"Building {spec.name}..."))
+    return spec
 
 
 def build(

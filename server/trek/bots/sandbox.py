@@ -38,21 +38,18 @@ _PIPES_ASIDE = ("/bin/sh", "-c", 'exec "$@" 8<&0 9>&1 </dev/null >&2', "sandbox"
 _PIPES_BACK = ("/bin/sh", "-c", 'exec "$@" <&8 >&9 8<&- 9>&-', "sandbox")
 
 
-def require() -> None:
-    """Raises InputError unless the sandbox works on this machine."""
+def require(database: Path | None = None) -> None:
+    """Raises InputError unless the sandbox works on this machine, and cannot read `database`."""
     if problem := _problem():
         raise InputError(f"the sandbox is not available: {problem}")
     for shown in toolchains().paths:
-        for database in _database_in(shown.resolve()):
+        if database and database.resolve().is_relative_to(shown.resolve()):
             raise InputError(f"{database}: bots in the sandbox can read {shown}; move it elsewhere")
 
 
 def for_bot(spec: BotSpec, env: Mapping[str, str], socket: Path | None = None) -> Launch:
-    require()
-    if spec.folder:
-        mounts = _all_but(spec.folder, _private_in(spec.folder), FOLDER)
-    else:
-        mounts = _named_files(spec)
+    require(spec.database)
+    mounts = _all_but(spec.folder, _private_in(spec), FOLDER) if spec.folder else _named_files(spec)
     if len(mounts) > 3 * _MOST_MOUNTS:
         raise BrokenBot(
             f"bot {quoted(spec.name)} cannot be sandboxed: {spec.cwd} holds a database or another "
@@ -64,11 +61,11 @@ def for_bot(spec: BotSpec, env: Mapping[str, str], socket: Path | None = None) -
 
 
 def for_build(spec: BotSpec, marker: Path) -> Launch:
-    require()
+    require(spec.database)
     folder = spec.cwd
     mounts = ["--bind", str(folder), FOLDER]
     mounts += ["--ro-bind", str(folder / BOT_FILE), f"{FOLDER}/{BOT_FILE}"]
-    for path in [folder / STATE_FOLDER, *_private_in(folder)]:
+    for path in [folder / STATE_FOLDER, *_private_in(spec)]:
         if not path.is_dir():
             # A mask cannot cover the files that SQLite may yet make beside it.
             raise BrokenBot(
@@ -149,9 +146,10 @@ def _environment(limits: Limits) -> dict[str, str]:
     }
 
 
-def _private_in(folder: Path) -> list[Path]:
+def _private_in(spec: BotSpec) -> list[Path]:
     """The databases, other bots and repositories that lie inside a bot's folder."""
-    private = _database_in(folder)
+    folder, database = spec.cwd, spec.database
+    private = [database] if database and database.is_relative_to(folder) else []
     for root, folders, files in os.walk(folder):
         here = Path(root)
         if here != folder and (BOT_FILE in files or here.name == ".git"):
@@ -163,12 +161,6 @@ def _private_in(folder: Path) -> list[Path]:
             if not path.is_symlink() and path.is_file() and is_database(path):
                 private.append(path)
     return sorted(set(private))
-
-
-def _database_in(folder: Path) -> list[Path]:
-    """The running command's own database, which may be made only after its bots have started."""
-    database = Path(os.environ.get("TREK_SANDBOX_HIDES", ""))
-    return [database] if database.is_relative_to(folder) else []
 
 
 def _all_but(path: Path, private: Sequence[Path], inside: str) -> list[str]:

@@ -40,6 +40,8 @@ class BotSpec:
     folder: Path | None = None
     build: tuple[str, ...] = ()
     vendor: tuple[str, ...] = ()
+    # The run's, which the sandbox hides. It may be made only after the bot has started.
+    database: Path | None = None
 
     @property
     def player(self) -> Player:

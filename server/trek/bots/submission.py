@@ -11,7 +11,7 @@ from trek.bots.bundle import pack
 from trek.bots.folder import STATE_FOLDER, save
 from trek.bots.manifest import is_database, source_files
 from trek.bots.spec import BotSpec
-from trekctl.output import note
+from trek.reporting import Notify, ignore
 
 # Left out of a version, though a build needs them.
 _DEPENDENCY_FOLDERS = ("vendor", "node_modules", ".cargo")
@@ -19,10 +19,10 @@ _LOCK_FILES = ("package-lock.json", "Cargo.lock", "go.sum")
 _NEVER_SENT = (STATE_FOLDER, ".git", "__pycache__")
 
 
-def packed(spec: BotSpec) -> bytes:
+def packed(spec: BotSpec, notify: Notify = ignore) -> bytes:
     """Runs the folder's `vendor` command first."""
     folder = spec.cwd
-    fetched = _fetch(spec)
+    fetched = _fetch(spec, notify)
     source = set(source_files(folder))
     dependencies = set()
     for name, _ in _entries(folder):
@@ -41,11 +41,11 @@ def packed(spec: BotSpec) -> bytes:
     return pack(folder, source, dependencies - source)
 
 
-def _fetch(spec: BotSpec) -> set[str]:
+def _fetch(spec: BotSpec, notify: Notify) -> set[str]:
     """The files that `vendor` has written, now or at an earlier submission."""
     if not spec.vendor:
         return set()
-    note(f"Fetching the dependencies of {spec.name}...")
+    notify(f"Fetching the dependencies of {spec.name}...")
     before = dict(_entries(spec.cwd))
     vendor(spec)
     now = dict(_entries(spec.cwd))

@@ -1,11 +1,12 @@
 """Feeds a bot one seat's turns of a recorded game, with no clock. The game goes on as recorded."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from trek.errors import TrekError
 from trek.games.plain import enum_name
+from trek.games.story import Story
 from trek.inputs.text import quoted
 from trek.match import messages
 from trek.match.chain import Link, head
@@ -16,6 +17,9 @@ from trek.v1.game_pb2 import Answer, FaultKind
 from trek.v1.log_pb2 import Resolved
 from trek.v1.play_pb2 import REFUSAL_KIND_NOT_ASKED, Commitments, Reveals
 
+# Characters of a bot's output that are kept for one step.
+_MAX_STEP_OUTPUT = 256 * 1024
+
 
 class Choice(NamedTuple):
     step: int
@@ -25,39 +29,48 @@ class Choice(NamedTuple):
     # What the bot gives now.
     action: str
     legal: Sequence[str]
-
-    @property
-    def differs(self) -> bool:
-        return self.action != self.recorded
+    differs: bool
+    output: str
 
 
 async def debug_seat(
-    replay: Replayer, links: Sequence[Link], seat: int, bot: Bot, on_output: Callable[[str], None]
-) -> AsyncGenerator[Choice, None]:
-    """Each choice comes while `replay.referee` still stands before its step."""
-    referee = replay.referee
+    links: Sequence[Link],
+    seat: int,
+    bot: Bot,
+    on_choice: Callable[[Choice, list[str]], None],
+    on_last_output: Callable[[str], None],
+) -> list[Choice]:
+    """Each choice comes with a drawing of its position. The last output may explain a crash."""
+    replayer = Replayer(links)
+    referee = replayer.referee
+    story = Story(referee.rules, [player.name for player in referee.started.players], [seat])
+    sink, choices, told = _UntimedSink(referee, seat), [], 0
+    end = None
     await bot.ready()
-    sink = _UntimedSink(referee, seat, on_output)
     sink.seat = bot.sit(messages.game_start(referee, seat), sink)
-    told, end = 0, None
     try:
-        for resolved in replay.steps():
+        for resolved in replayer.steps():
             if seat not in referee.asked:
                 continue
             sink.ask(told)
+            for event in referee.events[told:]:
+                story.tell(event, drawings=False)
             told = len(referee.events)
-            answer = await sink.answer
-            if answer is None:
+            if (answer := await sink.answer) is None:
                 name = quoted(bot.player.name)
                 raise TrekError(f"bot {name} stopped at step {resolved.step}: {sink.crash}")
             sink.show_reveals(resolved, answer)
-            recorded = next(given for given in resolved.answers if given.seat == seat)
-            fault = enum_name(FaultKind, recorded.fault)
-            legal = list(referee.legal[seat])
-            yield Choice(resolved.step, recorded.action or None, fault, answer.action, legal)
+            given = next(each for each in resolved.answers if each.seat == seat)
+            was, fault = given.action or None, enum_name(FaultKind, given.fault)
+            now = answer.action, list(referee.legal[seat]), answer.action != was
+            choices.append(Choice(resolved.step, was, fault, *now, sink.take_output()))
+            on_choice(choices[-1], story.draw())
         end = messages.game_end(referee, told, head(links))
     finally:
         sink.seat.end(end)
+        await bot.close()
+        on_last_output(sink.take_output())
+    return choices
 
 
 class _UntimedSink:
@@ -65,8 +78,9 @@ class _UntimedSink:
     # None if the bot has crashed.
     answer: asyncio.Future[Answer | None]
 
-    def __init__(self, referee: Referee, number: int, on_output: Callable[[str], None]) -> None:
-        self._referee, self._number, self._on_output = referee, number, on_output
+    def __init__(self, referee: Referee, number: int) -> None:
+        self._referee, self._number = referee, number
+        self._printed = ""
         self._step: int | None = None
         self._digest: bytes | None = None
         self.crash = ""
@@ -114,7 +128,14 @@ class _UntimedSink:
             self.seat.turn(messages.turn(self._referee, self._number, 0))
 
     def output(self, text: str) -> None:
-        self._on_output(text)
+        self._printed += text[: _MAX_STEP_OUTPUT + 1 - len(self._printed)]
+
+    def take_output(self) -> str:
+        text, self._printed = self._printed, ""
+        if len(text) <= _MAX_STEP_OUTPUT:
+            return text
+        limit = f"{_MAX_STEP_OUTPUT // 1024} KB"
+        return f"{text[:-1]}\n[trekctl: output past {limit} a step is not kept]\n"
 
     def crashed(self, reason: str) -> None:
         self.crash = reason

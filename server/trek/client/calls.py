@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from types import TracebackType
 from typing import Any, Self, TypeVar
 
 import grpc
@@ -19,10 +18,10 @@ from trek.log.index import Listing
 from trek.log.tournaments import TournamentRow
 from trek.match.chain import Link
 from trek.match.record import Output
+from trek.reporting import Notify, ignore
 from trek.v1 import arena_pb2 as pb
 from trek.v1.arena_pb2_grpc import ArenaServiceStub
 from trekbot.channel import Backoff, bearer, open_channel, parse_address
-from trekctl.output import note
 
 _CALL_SECONDS = 120
 
@@ -36,31 +35,23 @@ class Unavailable(TrekError):
 class Client:
     """Use it in a `with` block."""
 
-    def __init__(self, login: Login) -> None:
-        self.server = login.server
+    def __init__(self, login: Login, notify: Notify = ignore) -> None:
+        self.server, self.notify = login.server, notify
         self._login = login
         self._metadata = bearer(login.token) if login.token else ()
-        self._backoff = Backoff(login.server, note)
+        self._backoff = Backoff(login.server, notify)
         self._channel = open_channel(login.server, login.ca)
         self.stub = ArenaServiceStub(self._channel)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: object, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._channel.close()
 
     def call(self, method: Callable[..., T], request: Any, seconds: float = _CALL_SECONDS) -> T:
         with self._worded():
             return method(request, metadata=self._metadata, timeout=seconds)
-
-    def stream(self, method: Callable[..., Iterator[T]], request: Any) -> Iterator[T]:
-        with self._worded():
-            for response in method(request, metadata=self._metadata):
-                self._backoff.connected()
-                yield response
 
     def insist(self, attempt: Callable[[], T]) -> T:
         """Outlasts a restart of the arena. `attempt` must look up `stub` afresh."""
@@ -79,6 +70,15 @@ class Client:
 
     def caller(self) -> pb.GetCallerResponse:
         return self.call(self.stub.GetCaller, pb.GetCallerRequest(), 20)
+
+    def entrant(self, doing: str) -> pb.GetCallerResponse:
+        """The caller, who must be an entrant for what it is `doing`."""
+        caller = self.caller()
+        if not caller.name or caller.organiser:
+            raise InputError(
+                f"{doing} needs an entrant's token; give it with --token or `trekctl login`"
+            )
+        return caller
 
     def games(self, query: Query) -> Iterator[Listing]:
         left = 2**62 if query.limit is None else query.limit
@@ -113,6 +113,27 @@ class Client:
     def tournaments(self) -> list[TournamentRow]:
         listed = self.call(self.stub.ListTournaments, pb.ListTournamentsRequest()).tournaments
         return [TournamentRow(key, **wire.fields(row)) for key, row in enumerate(listed, 1)]
+
+    def cancel(self, name: str) -> None:
+        self.call(self.stub.CancelTournament, pb.CancelTournamentRequest(name=sendable(name)))
+
+    def withdraw(self, name: str, bot: str, reason: str) -> None:
+        name, bot, reason = map(printable, (name, bot, reason))
+        self.call(self.stub.WithdrawBot, pb.WithdrawBotRequest(name=name, bot=bot, reason=reason))
+
+    def watch(self, request: pb.WatchRequest, show: Callable[[pb.WatchedEvent], None]) -> None:
+        """Keeps `request.after` up to date, so that a lost connection loses or repeats nothing."""
+
+        def follow() -> None:
+            with self._worded():
+                for page in self.stub.Watch(request, metadata=self._metadata):
+                    self._backoff.connected()
+                    for event in page.events:
+                        show(event)
+                        request.after = event.position
+                    request.after = page.position
+
+        self.insist(follow)
 
     def tournament_links(self, name: str) -> Iterator[Link]:
         request = pb.GetTournamentLogRequest(name=name)

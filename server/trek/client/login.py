@@ -1,19 +1,12 @@
 """Which arena a command talks to: its options, else the environment, else the saved login."""
 
-import functools
 import json
 import os
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
-
-import click
 
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE, read_text
-
-Command = Callable[..., None]
 
 
 @dataclass(frozen=True)
@@ -70,43 +63,3 @@ def resolve(server: str | None, token: str | None, ca: str | None) -> Login:
     if not server:
         raise InputError("name an arena with --server HOST:PORT, or run `trekctl login HOST:PORT`")
     return Login(server.strip(), token, ca)
-
-
-token_option = click.option("--token", help="Default: $TREK_TOKEN, else the login's.")
-ca_option = click.option(
-    "--ca", metavar="FILE", help="The certificate to trust. Default: $TREK_CA, else the login's."
-)
-
-
-def arena_options(command: Command) -> Command:
-    """For a command that always talks to an arena. Gives it a `login` argument."""
-
-    @click.option("--server", metavar="HOST:PORT", help="Default: $TREK_SERVER, else the login.")
-    @token_option
-    @ca_option
-    @functools.wraps(command)
-    def with_login(server: str | None, token: str | None, ca: str | None, **rest: Any) -> None:
-        command(login=resolve(server, token, ca), **rest)
-
-    return with_login
-
-
-def optional_arena(command: Command) -> Command:
-    """For a command that works on the database unless told otherwise: its `login` is then None."""
-
-    @click.option(
-        "--server",
-        is_flag=False,
-        flag_value="",
-        metavar="[HOST:PORT]",
-        help="Work on this arena instead of the database. Last and alone, it means the login's.",
-    )
-    @token_option
-    @ca_option
-    @functools.wraps(command)
-    def with_login(server: str | None, token: str | None, ca: str | None, **rest: Any) -> None:
-        if server is None and (token or ca):
-            raise InputError("--token and --ca are for an arena; add --server")
-        command(login=None if server is None else resolve(server, token, ca), **rest)
-
-    return with_login

@@ -15,12 +15,14 @@ from trek.log.database import Database, open_to_write
 from trek.log.index import FINISHED, Listing
 from trek.log.tournaments import TournamentRow
 from trek.log.writer import copy_game
+from trek.reporting import Progress
 from trek.v1.log_pb2 import TournamentEvent
-from trekctl.output import progress_bar
 
 
 @contextmanager
-def mirror(client: Client, tournament: str | None, games: bool) -> Iterator[Database]:
+def mirror(
+    client: Client, tournament: str | None, games: bool, progress: Progress
+) -> Iterator[Database]:
     """One tournament or all, as the arena tells it. Nothing is checked here."""
     name = None if tournament is None else client.tournament(tournament).settings.name
     with (
@@ -35,10 +37,9 @@ def mirror(client: Client, tournament: str | None, games: bool) -> Iterator[Data
             # A tournament's games that ended after its chain was copied are left out.
             listed = client.games(Query(tournament=name, status=FINISHED)) if games else ()
             wanted = [each for each in listed if _belongs(each, recorded)]
-            with progress_bar("Fetching") as progress:
-                for done, listing in enumerate(wanted, 1):
-                    copy_game(db, listing, client.links(listing.game.game_id))
-                    progress(done, len(wanted))
+            for done, listing in enumerate(wanted, 1):
+                copy_game(db, listing, client.links(listing.game.game_id))
+                progress(done, len(wanted))
         yield db
 
 

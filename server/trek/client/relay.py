@@ -9,13 +9,15 @@ import grpc
 from trek.client.login import Login
 from trek.errors import TrekError
 from trek.inputs.text import printable
+from trek.reporting import Notify
 from trek.seats.host_sealed import HostSealedSeat
+from trek.seats.house import HouseBot
 from trek.table.seat import MAX_ACTION_LENGTH, Bot, BrokenBot, Seat
 from trek.v1.play_pb2 import GameEnd, GameStart, PlayResponse, Turn
 from trek.v1.play_pb2_grpc import PlayServiceStub
+from trekbot.callbacks import keep_receipt
 from trekbot.channel import Backoff, bearer, open_aio_channel
 from trekbot.session import Session
-from trekctl.output import note
 
 # Deaths in one game after which the bot is not started again until the next.
 _MOST_CRASHES = 3
@@ -28,14 +30,16 @@ class Relay:
         self,
         bot: Bot,
         login: Login,
-        max_games: int,
-        on_end: Callable[[GameStart, GameEnd], bool],
+        games: int | None,
+        on_end: Callable[[GameStart, GameEnd], None],
         on_output: Callable[[str], None],
+        notify: Notify,
     ) -> None:
-        """`on_end` says whether to go on playing."""
-        self.bot, self.on_output = bot, on_output
-        self._login, self._on_end = login, on_end
-        self._session = Session(self, max_games, note)
+        """It leaves after so many `games`, or with None when it is told to."""
+        self.bot, self.on_output, self.notify = bot, on_output, notify
+        self.played = 0
+        self._login, self._most_games, self._on_end = login, games, on_end
+        self._session = Session(self, 1 if isinstance(bot, HouseBot) else bot.capacity, notify)
         self._games: dict[str, _RelayedGame] = {}
         # Games that wait for a seat, because the bot is starting or is full.
         self._unseated: deque[_RelayedGame] = deque()
@@ -74,7 +78,11 @@ class Relay:
         if game := self._games.pop(game_id, None):
             game.stand_up(end)
             self._to_seat.set()
-            if (end is not None and not self._on_end(game.start, end)) or self._leaving:
+            if end is not None:
+                self.played += 1
+                keep_receipt(end)
+                self._on_end(game.start, end)
+            if self.played == self._most_games or self._leaving:
                 self.leave()
 
     def answer(self, game_id: str, step: int, action: str) -> None:
@@ -102,7 +110,7 @@ class Relay:
         return sum(game.seat is not None for game in self._games.values()) < self.bot.capacity
 
     async def _stay_connected(self) -> None:
-        backoff = Backoff(self._login.server, note)
+        backoff = Backoff(self._login.server, self.notify)
         while True:
             async with open_aio_channel(self._login.server, self._login.ca) as channel:
                 failure = await self._converse(channel, backoff)
@@ -196,7 +204,9 @@ class _RelayedGame:
 
     def crashed(self, reason: str) -> None:
         if self.seat is not None:
-            note(f"{self._relay.bot.player.name}, in game {self.start.game_id}: {reason}")
+            self._relay.notify(
+                f"{self._relay.bot.player.name}, in game {self.start.game_id}: {reason}"
+            )
             self.stand_up(None)
             self._crashes += 1
             if self._crashes < _MOST_CRASHES:

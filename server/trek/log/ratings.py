@@ -1,7 +1,8 @@
 """Elo from the record, as the rows that commands, calls and pages show."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from trek.log.index import FINISHED, Listing
 from trek.rating.results import Results
@@ -10,7 +11,10 @@ if TYPE_CHECKING:
     from trek.rating.elo import Rating
 
 
-class RatingRow(NamedTuple):
+@dataclass(frozen=True)
+class RatingRow:
+    """A bot's rating. `low` and `high` bound its 95% interval; `note` says what to beware of."""
+
     rank: int
     name: str
     version: str | None
@@ -39,17 +43,7 @@ def results_by_game(listings: Iterable[Listing], winner_only: bool = False) -> d
 def rating_row(rank: int, game: str | None, rating: "Rating") -> RatingRow:
     low, high = (None if end is None else round(end, 1) for end in (rating.low, rating.high))
     name, version = rating.bot
-    elo = round(rating.elo, 1)
+    totals = rating.games, rating.wins, rating.points
     return RatingRow(
-        rank,
-        name,
-        version,
-        game,
-        elo,
-        low,
-        high,
-        rating.games,
-        rating.wins,
-        rating.points,
-        rating.note,
+        rank, name, version, game, round(rating.elo, 1), low, high, *totals, rating.note
     )

@@ -1,13 +1,15 @@
 """Stores a local run's finished games, several to a transaction when they come fast."""
 
 import asyncio
-from collections.abc import Callable
-from types import TracebackType
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Self
 
-from trek.log.database import Database
+from trek.log.database import Database, open_to_write
 from trek.log.writer import write_games
 from trek.match.record import GameRecord
+from trek.reporting import ignore
 
 _GATHER_SECONDS = 0.2
 
@@ -15,7 +17,7 @@ _GATHER_SECONDS = 0.2
 class Recorder:
     """Use it in a `with` block on the event loop. `stored` hears of each game once it is safe."""
 
-    def __init__(self, db: Database, stored: Callable[[GameRecord], None] = lambda _: None) -> None:
+    def __init__(self, db: Database, stored: Callable[[GameRecord], None]) -> None:
         self._db = db
         self._stored = stored
         self._waiting: list[GameRecord] = []
@@ -25,9 +27,7 @@ class Recorder:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: object, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *exception: object) -> None:
         self.flush()
 
     def add(self, record: GameRecord) -> None:
@@ -54,3 +54,15 @@ class Recorder:
             self.flush()
         except Exception as error:
             self._failure = error
+
+
+@contextmanager
+def recording(
+    path: Path | None, stored: Callable[[GameRecord], None] = ignore
+) -> Iterator[Callable[[GameRecord], None]]:
+    """Yields what to hand each game to. With no path, games go straight to `stored`."""
+    if path is None:
+        yield stored
+        return
+    with open_to_write(path) as db, Recorder(db, stored) as recorder:
+        yield recorder.add

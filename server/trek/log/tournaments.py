@@ -45,6 +45,12 @@ def find(db: Database, name: str) -> TournamentRow:
     raise InputError(f"no tournament is named {quoted(name)}; {suggest(name, names)}")
 
 
+def latest(db: Database) -> TournamentRow:
+    if rows := all_rows(db):
+        return rows[-1]
+    raise InputError(f"{db.path}: holds no tournament; play one with `trekctl tournament run`")
+
+
 def find_typed(db: Database, typed: str) -> TournamentRow:
     """By a name as someone typed it, in any letter case."""
     return find(db, spelling(typed, [str(row.name) for row in all_rows(db)]))

@@ -12,6 +12,8 @@ from trek.v1.arena_pb2 import ListedGame, ListGamesRequest, RankedBot
 GAMES_A_PAGE = 500
 CHUNK_BYTES = 512 * 1024
 UPLOAD_SECONDS = 600
+# A submission's status.
+CHECKING, GOOD, FAILED = "checking", "good", "failed"
 
 
 def listed_game(listing: Listing) -> ListedGame:

@@ -1,21 +1,37 @@
-"""What a game needs before its first move: an id, seeds and a clock."""
+"""What a game needs before its first move: an id, seeds, seating and a clock."""
 
 import secrets
 from base64 import b32encode
+from collections.abc import Sequence
 from hashlib import sha256
+from typing import TypeVar
 
-from trek.games.chance import derive
+from trek.games.chance import Chance, derive
+from trek.inputs.limits import check_range
 from trek.v1.game_pb2 import Clock
 from trek.v1.log_pb2 import Fixture
 
+T = TypeVar("T")
+
 MAX_CLOCK_MS = 3_600_000
+MAX_FAULTS = 10_000
+CLOCK_RANGES = {
+    "move_ms": (1, MAX_CLOCK_MS),
+    "bank_ms": (0, MAX_CLOCK_MS),
+    "startup_ms": (1, MAX_CLOCK_MS),
+    "latency_ms": (0, MAX_CLOCK_MS),
+    "reveal_ms": (1, MAX_CLOCK_MS),
+    "max_faults": (1, MAX_FAULTS),
+}
 DEFAULT_CLOCK = Clock(
     move_ms=1000, bank_ms=2000, startup_ms=10_000, latency_ms=200, reveal_ms=1000, max_faults=3
 )
 
 
 def clock_with(**changes: int) -> Clock:
-    """The default clock, but for these fields."""
+    """The default clock, but for these fields. Raises InputError."""
+    for name, value in changes.items():
+        check_range(f"clock, {name}", value, *CLOCK_RANGES[name])
     return Clock(**{field.name: value for field, value in DEFAULT_CLOCK.ListFields()} | changes)
 
 
@@ -35,6 +51,13 @@ def deal_seed(seed: bytes, fixture: Fixture) -> bytes:
 
 def dice_seed(seed: bytes, fixture: Fixture) -> bytes:
     return derive(seed, f"dice {fixture_key(fixture)}")
+
+
+def seating(table: Sequence[T], deal_seed: bytes, rotation: int) -> list[T]:
+    """The bots by seat. The deal draws their order, and each rotation moves it round by one."""
+    order = Chance(derive(deal_seed, "seating")).shuffled(table)
+    first = rotation % len(order)
+    return order[first:] + order[:first]
 
 
 def fixture_key(fixture: Fixture) -> str:

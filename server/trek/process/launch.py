@@ -1,7 +1,6 @@
 """Starts a command under a supervisor."""
 
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -11,11 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from trek.games.house import HOUSE_BOTS
-from trek.inputs.text import quoted
-
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
-_INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".sh": "sh", ".jar": "java -jar"}
 
 
 @dataclass(frozen=True)
@@ -46,30 +41,9 @@ def search_path() -> str:
 
 def host_environment() -> dict[str, str]:
     """The user's environment, less the way to their arena and database."""
-    hidden = ("TREK_SERVER", "TREK_TOKEN", "TREK_CA", "TREK_DB", "TREK_SANDBOX_HIDES")
+    hidden = ("TREK_SERVER", "TREK_TOKEN", "TREK_CA", "TREK_DB")
     kept = {name: value for name, value in os.environ.items() if name not in hidden}
     return {**kept, "PATH": search_path()}
-
-
-def why_unrunnable(program: str, cwd: Path) -> str | None:
-    """What is wrong with a command's first word, and the mend."""
-    local = cwd / program
-    if shutil.which(local if "/" in program else program, path=search_path()):
-        return None
-    shown = quoted(program)
-    if os.path.isfile(local):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-        if interpreter := _INTERPRETERS.get(local.suffix):
-            return f"{shown} is not a program; write {quoted(f'{interpreter} {program}')}"
-        if not os.access(local, os.X_OK):
-            return f"{shown} is not executable; run chmod +x on it, or name its interpreter"
-        return f"{shown} is not on the PATH; write {quoted(f'./{program}')}"
-    if program in HOUSE_BOTS:
-        return f"there is no command {shown}; did you mean builtin:{program}?"
-    if "=" in program:
-        return f"there is no command {shown}; to set a variable, begin with `env`"
-    if "/" in program:
-        return f"there is no file {shown} in {cwd}; check the path, or build it first"
-    return f"there is no command or bot folder {shown}; check the spelling, or install it"
 
 
 class SupervisedProcess:

@@ -53,6 +53,7 @@ class Sprt:
         for name, rate in ("alpha", alpha), ("beta", beta):
             if not MIN_ERROR <= rate < 0.5:
                 raise InputError(f"{name} must be from {MIN_ERROR:g} to below 0.5, not {rate:g}")
+        self.elo0, self.elo1 = float(elo0), float(elo1)
         self.bounds = log(beta / (1 - alpha)), log((1 - beta) / alpha)
         self.deals = 0
         self.llr = 0.0

@@ -1,59 +1,96 @@
 """Plays paired deals between a new bot and an old one until the test has its verdict."""
 
-from collections.abc import Callable, Iterator
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import aclosing
+from itertools import cycle, islice
 from pathlib import Path
 
+from trek.bots.spec import BotSpec, parse_spec
 from trek.errors import InputError
-from trek.log.database import open_to_write
-from trek.log.recorder import Recorder
+from trek.inputs.limits import check_range
+from trek.log.recorder import recording
 from trek.match.record import GameRecord
 from trek.rating.results import points
 from trek.rating.sprt import Sprt
+from trek.reporting import ignore
+from trek.run.duel_result import DuelResult, conclusion
 from trek.run.executor import Executor, Parallelism
-from trek.run.plan import Booking, Plan
+from trek.run.lineup import MAX_GAMES
+from trek.run.plan import Booking
+from trek.run.settings import RunSettings
+from trek.run.totals import RunTotals
 from trek.table.seat import BrokenBot
-from trek.v1.log_pb2 import Fixture
+from trek.v1.log_pb2 import ORIGIN_DUEL, Fixture
+
+DEFAULT_MAX_GAMES = 100_000
 
 
 class Duel:
-    """The plan's bots are NEW, OLD and then any field, which has a bot for each other seat."""
+    """`bots` are NEW, OLD and then any field, which is repeated to fill the other seats."""
 
     def __init__(
-        self, plan: Plan, elo0: float, elo1: float, alpha: float, beta: float, max_games: int
+        self,
+        bots: Sequence[BotSpec],
+        settings: RunSettings,
+        seats: int | None,
+        max_games: int,
+        **limits: float,
     ) -> None:
-        field = tuple(range(2, len(plan.specs)))
-        self.test = Sprt(elo0, elo1, alpha, beta, against_field=bool(field))
-        self.games = 0
-        self.faults = {spec.name: 0 for spec in plan.specs}
-        self.last_game = self.last_faulted = ""
-        self._plan = plan
-        self._tables = [(0, *field), (1, *field)] if field else [(0, 1)]
-        self.seats = len(self._tables[0])
-        self._games_a_deal = self.seats * len(self._tables)
+        """`limits` are those of `Sprt`. Raises InputError before anything is built."""
+        field = _field(settings, seats, bots[2:])
+        self.test = Sprt(**limits, against_field=bool(field))
+        self.totals = RunTotals()
+        others = range(2, 2 + len(field))
+        self._tables = [(0, *others), (1, *others)] if field else [(0, 1)]
+        self._seats = len(self._tables[0])
+        self._games_a_deal = self._seats * len(self._tables)
+        check_range("max_games", max_games, 1, MAX_GAMES)
         self._most_deals = max_games // self._games_a_deal
         if not self._most_deals:
             raise InputError(f"--max-games must be at least {self._games_a_deal}, for one deal")
+        self._settings = settings
+        self._plan = settings.plan([*bots[:2], *field], ORIGIN_DUEL)
+        self._new, self._old, *_ = (spec.name for spec in self._plan.specs)
         self._lead = 0.0
 
-    async def play(
-        self,
-        path: Path,
-        parallelism: Parallelism,
-        tell: Callable[[str], None],
-        after_deal: Callable[[], None],
-    ) -> None:
+    def play(self, workers: int | None, after_deal: Callable[[], None] = ignore) -> DuelResult:
         """Games that workers played beyond the verdict are neither counted nor stored."""
-        async with Executor(self._plan, self.seats, parallelism, tell) as executor:
+        asyncio.run(self._play(Parallelism(workers), after_deal))
+        test, names, estimate = self.test, (self._new, self._old), self.test.estimate()
+        stronger, text = conclusion(test.verdict, estimate, names, test.elo0, test.elo1)
+        low, high = (end and round(end, 1) for end in estimate[1:])
+        return DuelResult(
+            *names,
+            verdict=test.verdict,
+            stronger=stronger,
+            elo=round(estimate.elo, 1),
+            low=low,
+            high=high,
+            games=self.games,
+            deals=test.deals,
+            llr=round(test.llr, 3),
+            elo0=test.elo0,
+            elo1=test.elo1,
+            faults={spec.name: self.totals.faults[spec.name] for spec in self._plan.specs},
+            text=text,
+        )
+
+    @property
+    def games(self) -> int:
+        return len(self.totals.results)
+
+    async def _play(self, parallelism: Parallelism, after_deal: Callable[[], None]) -> None:
+        async with Executor(
+            self._plan, self._seats, parallelism, self._settings.notify
+        ) as executor:
             if broken := await executor.try_out():
                 raise BrokenBot("\n".join(broken.values()))
-            with open_to_write(path) as db, Recorder(db) as recorder:
+            with recording(self._settings.db) as store:
                 async with aclosing(executor.play(self._bookings())) as records:
                     async for record in records:
-                        recorder.add(record)
-                        self._count(record)
-                        if self.games % self._games_a_deal == 0:
-                            after_deal()
+                        store(record)
+                        self._count(record, after_deal)
                         if self.test.verdict:
                             return
 
@@ -61,20 +98,26 @@ class Duel:
         """OLD's games are further rotations: the same deal and seats as NEW's, but other dice."""
         for deal in range(self._most_deals):
             for rotation in range(self._games_a_deal):
-                yield Fixture(deal=deal, rotation=rotation), self._tables[rotation // self.seats]
+                yield Fixture(deal=deal, rotation=rotation), self._tables[rotation // self._seats]
 
-    def _count(self, record: GameRecord) -> None:
+    def _count(self, record: GameRecord, after_deal: Callable[[], None]) -> None:
         assert record.result
-        self.games += 1
-        self.last_game = record.started.game_id
-        signs = {self._plan.specs[0].name: 1, self._plan.specs[1].name: -1}
-        won = points(record.result.ranks[:])
-        for seat, player in enumerate(record.started.players):
-            self._lead += signs.get(player.name, 0) * won[seat]
-            if faults := record.result.faults[seat]:
-                self.faults[player.name] += faults
-                self.last_faulted = self.last_game
+        self.totals.add(record)
+        for player, won in zip(record.started.players, points(record.result.ranks[:]), strict=True):
+            self._lead += {self._new: won, self._old: -won}.get(player.name, 0)
         if self.games % self._games_a_deal == 0:
             # When the two meet, this is simply NEW's mean points.
-            self.test.add(0.5 + self._lead / self.seats / 2)
+            self.test.add(0.5 + self._lead / self._seats / 2)
             self._lead = 0.0
+            after_deal()
+
+
+def _field(settings: RunSettings, seats: int | None, bots: Sequence[BotSpec]) -> list[BotSpec]:
+    if seats is None:
+        seats = max(len(bots), 1) + 1
+    settings.game.check_seats(seats)
+    if len(bots) >= seats:
+        raise InputError(f"--field names {len(bots)} bots, too many for --seats {seats}")
+    if seats == 2 and not bots:
+        return []
+    return list(islice(cycle(bots or [parse_spec("builtin:greedy", Path())]), seats - 1))

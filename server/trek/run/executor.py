@@ -4,17 +4,18 @@ import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, replace
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from trek.errors import InputError
+from trek.inputs.limits import check_range
 from trek.inputs.text import plural
 from trek.match.record import GameRecord
+from trek.reporting import Notify
 from trek.run.lineup import Job
 from trek.run.plan import Booking, Plan
 from trek.run.workers.dispatch import Dispatcher
 from trek.run.workers.process_pool import ProcessPool
-from trek.run.workers.sizing import default_workers
+from trek.run.workers.sizing import MAX_WORKERS, default_workers
 
 if TYPE_CHECKING:
     from trek.run.workers.dask_pool import DaskPool
@@ -33,15 +34,15 @@ class Parallelism:
     def __post_init__(self) -> None:
         if self.workers is not None and self.cluster is not None:
             raise InputError("choose one of --workers and --cluster")
+        if self.workers is not None:
+            check_range("workers", self.workers, 1, MAX_WORKERS)
 
 
 class Executor:
     """Use it in an `async with` block. The bots must have been built."""
 
-    def __init__(
-        self, plan: Plan, seats: int, parallelism: Parallelism, tell: Callable[[str], None]
-    ) -> None:
-        self._plan, self._seats, self._parallelism, self._tell = plan, seats, parallelism, tell
+    def __init__(self, plan: Plan, seats: int, parallelism: Parallelism, notify: Notify) -> None:
+        self._plan, self._seats, self._parallelism, self._notify = plan, seats, parallelism, notify
         self._broken = dict(plan.broken)
         self._lineup = replace(plan, broken=self._broken).lineup()
         self._stack = AsyncExitStack()
@@ -53,14 +54,12 @@ class Executor:
         if self._parallelism.cluster is not None:
             from trek.run.workers.dask_pool import connect
 
-            cluster = connect(self._parallelism.cluster, self._tell)
+            cluster = connect(self._parallelism.cluster, self._notify)
             self._cluster = await self._stack.enter_async_context(cluster)
         await self._stack.enter_async_context(self._lineup)
         return self
 
-    async def __aexit__(
-        self, kind: object, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    async def __aexit__(self, *exception: object) -> None:
         await self._stack.aclose()
 
     async def try_out(self) -> Mapping[str, str]:
@@ -91,7 +90,7 @@ class Executor:
                 if self._played_alone < _ALONE_SECONDS:
                     return
             if workers > bearable and any(spec.kind != "house" for spec in plan.specs):
-                self._tell(
+                self._notify(
                     f"These cores bear {plural(bearable, 'worker')}; with {workers}, bots share "
                     "them and may run out of time."
                 )
@@ -113,6 +112,6 @@ class Executor:
         if self._cluster:
             await self._cluster.ship(plan, self._seats)
             return Dispatcher(self._cluster)
-        pool = ProcessPool(plan, workers, self._tell)
+        pool = ProcessPool(plan, workers, self._notify)
         self._stack.push_async_callback(pool.close)
         return Dispatcher(pool)

@@ -4,17 +4,15 @@ import asyncio
 import time
 from collections import OrderedDict, deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
-from types import TracebackType
 from typing import NamedTuple, Self
 
 from trek.bots.spec import BotSpec
 from trek.match.record import GameRecord
-from trek.match.setup import deal_seed, dice_seed, new_game_id
+from trek.match.setup import deal_seed, dice_seed, new_game_id, seating
 from trek.process.cores import usable_cores
 from trek.seats.local import open_bot
 from trek.table.play import play_game
 from trek.table.seat import Bot, BrokenBot
-from trek.tournament.formats.base import seating
 from trek.v1.game_pb2 import Clock
 from trek.v1.log_pb2 import Fixture, Started
 
@@ -63,9 +61,7 @@ class Lineup:
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(
-        self, kind: object, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    async def __aexit__(self, *exception: object) -> None:
         await self.stop()
 
     async def try_out(self, bots: Sequence[int] | None = None) -> dict[int, BrokenBot]:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from trek.bots.folder import new_marker
+from trek.bots.runnable import require_command
 from trek.bots.spec import BotSpec
 from trek.errors import TrekError
 from trek.inputs.text import quoted
 from trek.process.child import Child
-from trek.process.launch import Launch, OutputTail, host_environment, why_unrunnable
+from trek.process.launch import Launch, OutputTail, host_environment
 from trek.seats.line_reader import LineReader
 from trek.table.clock import fair_clock
 from trek.table.seat import AnswerSink, BrokenBot
@@ -23,11 +24,6 @@ _ALONE_IN_SANDBOX = (
     "with a bot.toml."
 )
 _HOST_IS_FULL = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
-
-
-def require_command(spec: BotSpec) -> None:
-    if problem := why_unrunnable(spec.argv[0], spec.cwd):
-        raise BrokenBot(f"bot {quoted(spec.name)} cannot start: {problem}")
 
 
 class Program:

@@ -12,11 +12,13 @@ from google.protobuf.message import DecodeError
 from trek.errors import TrekError
 from trek.inputs.text import quoted
 from trek.log import tournament_games, tournaments
+from trek.log.audit import audit_keys, reindex_game
 from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.log.tournaments import TournamentRow
 from trek.match.chain import BadLog, follow
 from trek.match.setup import fixture_key
+from trek.reporting import Progress
 from trek.tournament.state import Tournament
 from trek.v1.log_pb2 import ORIGIN_TOURNAMENT, LogEvent, Recorded, Started, TournamentEvent
 
@@ -47,6 +49,15 @@ def audit_tournament(db: Database, key: int) -> Tournament:
     if row != (key, name, *facts, tournament.head.hex()):
         raise TrekError(f"{subject}: {_DIFFERS}")
     return tournament
+
+
+def reindex(db: Database, progress: Progress) -> tuple[int, int]:
+    """Rebuilds every readable row. Gives the numbers of games and of tournaments."""
+    keys = audit_keys(db)
+    for key in keys:
+        reindex_game(db, key)
+        progress(key, len(keys))
+    return len(keys), reindex_tournaments(db)
 
 
 def reindex_tournaments(db: Database) -> int:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trek.bots.spec import BotSpec, folder_spec, parse_spec
-from trek.errors import InputError
+from trek.errors import InputError, blamed_on
 from trek.inputs.text import as_name, printable, quoted
-from trek.tournament.file import TournamentFile, blamed_on
+from trek.tournament.file import TournamentFile
 from trek.tournament.formats import MAX_BOTS
 from trek.tournament.settings import checked_settings
 from trek.v1.log_pb2 import Entry, TournamentSettings

@@ -1,7 +1,5 @@
 """The tournament file. Reading it looks at no bot; field.py finds those on this machine."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,14 +7,14 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from trek.bots.spec import parse_spec
-from trek.errors import InputError
+from trek.errors import InputError, blamed_on
 from trek.games.registry import DEFAULT_GAME, find_game
 from trek.inputs.text import checked_name
 from trek.inputs.toml_files import Form, read_form
-from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS
+from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS, MAX_FAULTS
 from trek.run.lineup import MAX_GAMES
 from trek.tournament.formats import MAX_BOTS, MAX_ROUNDS
-from trek.tournament.settings import DEFAULT_DEALS, MAX_FAULTS, checked_settings, checked_terms
+from trek.tournament.settings import DEFAULT_DEALS, checked_settings, checked_terms
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.log_pb2 import Entry, TournamentSettings
 
@@ -114,15 +112,6 @@ def read_tournament(path: Path) -> TournamentFile:
         )
         settings = checked_terms(settings)
     return TournamentFile(path, settings, form.seed or None, tuple(form.bot_folders))
-
-
-@contextmanager
-def blamed_on(source: object) -> Iterator[None]:
-    """Begins any complaint about input with the place that it concerns."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def _entry(number: int, bot: _BotForm) -> Entry:

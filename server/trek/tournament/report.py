@@ -1,7 +1,7 @@
 """A tournament's figures, as rows for commands, calls and pages."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trek.games.registry import GAMES
 from trek.log import tournament_games
@@ -10,6 +10,17 @@ from trek.log.ratings import RatingRow
 from trek.rating.results import points
 from trek.tournament.state import Tournament
 from trek.v1.log_pb2 import LogEvent
+
+
+class Overview(NamedTuple):
+    name: str
+    game: str
+    format: str
+    status: str
+    bots: int
+    played: int
+    games: int
+    head: str
 
 
 class CrossRow(NamedTuple):
@@ -56,13 +67,19 @@ class Report:
     thinking: list[ThinkingRow]
 
 
-SECTIONS: dict[str, tuple[str, ...]] = {
-    "standings": RatingRow._fields,
-    "crosstable": CrossRow._fields,
-    "places": PlaceRow._fields,
-    "faults": FaultCount._fields,
-    "thinking": ThinkingRow._fields,
+SECTIONS: dict[str, Any] = {
+    "standings": RatingRow,
+    "crosstable": CrossRow,
+    "places": PlaceRow,
+    "faults": FaultCount,
+    "thinking": ThinkingRow,
 }
+
+
+def overview(tournament: Tournament) -> Overview:
+    settings, head = tournament.settings, tournament.head.hex()
+    kind = settings.game, settings.format, tournament.status
+    return Overview(settings.name, *kind, len(settings.entries), *tournament.progress(), head)
 
 
 def make_report(db: Database, tournament: Tournament) -> Report:

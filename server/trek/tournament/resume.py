@@ -6,14 +6,14 @@ from dataclasses import replace
 from google.protobuf.message import Message
 
 from trek.bots.spec import BotSpec
-from trek.errors import InputError
+from trek.errors import InputError, blamed_on
 from trek.inputs.text import quoted
 from trek.log import secrets
 from trek.log.database import Database
 from trek.match.setup import run_seed
 from trek.tournament.director import game_count
 from trek.tournament.field import LocalBot
-from trek.tournament.file import TournamentFile, blamed_on
+from trek.tournament.file import TournamentFile
 from trek.tournament.state import Tournament
 from trek.v1.log_pb2 import TournamentSettings
 

@@ -2,18 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, aclosing
-from functools import partial
 from pathlib import Path
 
-from trek.bots.build import build
+from trek.bots.build import prepared
 from trek.inputs.text import plural, quoted
 from trek.log import secrets, tournaments
 from trek.log.database import Database, open_to_write
 from trek.log.index import RUNNING
 from trek.log.recorder import Recorder
 from trek.log.tournament_games import thinking_times
+from trek.reporting import Notify, Progress
 from trek.run.executor import Executor, Parallelism
 from trek.run.plan import Booking, Plan
 from trek.table.seat import BrokenBot
@@ -28,17 +28,14 @@ from trek.v1.log_pb2 import TournamentSettings
 # How often a run reads its chain for what others have appended, such as a withdrawal.
 _LOOK_SECONDS = 0.1
 
-Tell = Callable[[str], None]
-Progress = Callable[[int, int], None]
-
 
 def run_tournament(
-    file: TournamentFile, db: Path, parallelism: Parallelism, tell: Tell, progress: Progress
+    file: TournamentFile, db: Path, parallelism: Parallelism, notify: Notify, progress: Progress
 ) -> Tournament:
     """Plays whatever is left of it. No database is made unless the first game can be played."""
     field = local_field(file)
     with tournament_lock(db, file.settings.name), ExitStack() as stack:
-        return _Run(file, db, stack, tell, progress).run(field, parallelism)
+        return _Run(file, db, stack, notify, progress).run(field, parallelism)
 
 
 def entered(
@@ -53,10 +50,10 @@ def entered(
 
 class _Run:
     def __init__(
-        self, file: TournamentFile, path: Path, stack: ExitStack, tell: Tell, progress: Progress
+        self, file: TournamentFile, path: Path, stack: ExitStack, notify: Notify, progress: Progress
     ) -> None:
         self._file, self._path, self._stack = file, path, stack
-        self._tell, self._progress = tell, progress
+        self._notify, self._progress = notify, progress
         self._db = stack.enter_context(open_to_write(path)) if path.exists() else None
 
     def run(self, field: Sequence[LocalBot], parallelism: Parallelism) -> Tournament:
@@ -64,25 +61,22 @@ class _Run:
         if begun and begun.status != RUNNING and self._file.settings.deals == settings.deals:
             return begun
         # Outside the event loop, where Ctrl-C can break into a build.
-        broken = self._build(field, settings.sandbox)
-        specs = [bot.spec for bot in field]
-        sandbox, fresh = settings.sandbox, settings.fresh_process
-        plan = Plan(specs, template_of(settings), b"", sandbox, fresh, broken)
-        executor = Executor(plan, settings.seats, parallelism, self._tell)
+        plan = self._built(field, settings)
+        executor = Executor(plan, settings.seats, parallelism, self._notify)
         return asyncio.run(self._play(begun, settings, executor))
 
-    def _build(self, field: Sequence[LocalBot], sandbox: bool) -> dict[str, str]:
-        if sandbox:
-            from trek.bots.sandbox import require
-
-            require()
+    def _built(self, field: Sequence[LocalBot], settings: TournamentSettings) -> Plan:
         broken = {bot.spec.name: bot.problem for bot in field if bot.problem}
-        for spec in (bot.spec for bot in field if not bot.problem):
+        specs = [bot.spec for bot in field]
+        for entry, spec in enumerate(specs):
             try:
-                build(spec, sandbox, on_start=partial(self._tell, f"Building {spec.name}..."))
+                if spec.name not in broken:
+                    specs[entry] = prepared(spec, settings.sandbox, self._path, self._notify)
             except BrokenBot as error:
                 broken[spec.name] = str(error)
-        return broken
+        return Plan(
+            specs, template_of(settings), b"", settings.sandbox, settings.fresh_process, broken
+        )
 
     async def _play(
         self, begun: Tournament | None, settings: TournamentSettings, executor: Executor
@@ -103,7 +97,7 @@ class _Run:
                         reason = why.partition("\n")[0][: director.MAX_REASON_LENGTH]
                         director.withdraw(db, tournament, name, reason)
             if played := len(tournament.results):
-                self._tell(f"Resuming {tournament.name} after {plural(played, 'game')}.")
+                self._notify(f"Resuming {tournament.name} after {plural(played, 'game')}.")
             executor.use_seed(secrets.tournament_seed(db, tournament.name))
             await _Rounds(db, tournament, self._progress).play(executor)
         return tournament
@@ -132,7 +126,7 @@ class _Run:
         else:
             fate = "excluded" if settings.on_broken == "exclude" else "to forfeit every game"
             for line in f"{plural(len(broken), 'broken bot')}, {fate}:\n{story}".split("\n"):
-                self._tell(line)
+                self._notify(line)
             return
         raise BrokenBot(f"{plural(len(broken), 'bot')} cannot start:\n{story}\n{mend}")
 

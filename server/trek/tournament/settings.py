@@ -8,22 +8,13 @@ from trek.games.registry import DEFAULT_GAME, find_game
 from trek.inputs.commands import MAX_COMMAND_LENGTH
 from trek.inputs.limits import check_range
 from trek.inputs.text import checked_name, keyword, quoted
-from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS
+from trek.match.setup import CLOCK_RANGES, DEFAULT_CLOCK
 from trek.run.lineup import MAX_GAMES
 from trek.tournament.director import game_count
 from trek.tournament.formats import FORMATS
 from trek.v1.log_pb2 import TournamentSettings
 
 DEFAULT_DEALS = 10
-MAX_FAULTS = 10_000
-CLOCK_RANGES = {
-    "move_ms": (1, MAX_CLOCK_MS),
-    "bank_ms": (0, MAX_CLOCK_MS),
-    "startup_ms": (1, MAX_CLOCK_MS),
-    "latency_ms": (0, MAX_CLOCK_MS),
-    "reveal_ms": (1, MAX_CLOCK_MS),
-    "max_faults": (1, MAX_FAULTS),
-}
 
 
 def checked_settings(given: TournamentSettings) -> TournamentSettings:

@@ -1,6 +1,7 @@
 """A tournament as its chain tells it. The local runner, the arena and the viewer all read this."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 from trek.errors import InputError
@@ -126,7 +127,7 @@ class Tournament:
         rows = []
         for standing in self.format.standings(self.history(), notes):
             row = rating_row(standing.rank, self.settings.game, ratings[standing.bot])
-            rows.append(row._replace(note=notes.get(row.name, row.note)))
+            rows.append(replace(row, note=notes.get(row.name, row.note)))
         return rows
 
     def _take(self, event: TournamentEvent) -> None:

@@ -1,7 +1,7 @@
 """Pages that need no server: a game as one file, and a tournament as a folder."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from trek.errors import InputError, TrekError
@@ -9,6 +9,7 @@ from trek.log import tournaments
 from trek.log.database import Database
 from trek.log.index import FINISHED, Listing
 from trek.match.chain import BadLog, Link
+from trek.reporting import Progress
 from trek.web import assets
 from trek.web.frames import finished_replay
 from trek.web.links import FolderLinks, Links
@@ -29,7 +30,7 @@ def single_file(links: list[Link]) -> str:
 
 
 def publish(
-    db: Database, name: str, folder: Path, most_games: int, progress: Callable[[int, int], None]
+    db: Database, name: str, folder: Path, most_games: int, progress: Progress
 ) -> tuple[int, int]:
     """Writes a tournament with its latest games. Gives how many those are, and how many it has."""
     if folder.exists() and not (folder / _MARK).exists() and not _is_empty(folder):
@@ -91,7 +92,7 @@ def _assets(links: FolderLinks, game: str) -> _Files:
 
 
 def _replays(
-    db: Database, links: FolderLinks, games: Sequence[Listing], progress: Callable[[int, int], None]
+    db: Database, links: FolderLinks, games: Sequence[Listing], progress: Progress
 ) -> _Files:
     for done, (game, _) in enumerate(games, 1):
         try:

@@ -1,23 +1,26 @@
 import asyncio
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 
+from trek.bots.build import prepared
+from trek.bots.runnable import require_command
+from trek.bots.spec import parse_spec
 from trek.check.trials import Finding, check_bot
 from trek.inputs.text import plural
 from trek.match.setup import clock_with
-from trek.seats.program import require_command
-from trekctl.local_run import built_bot, clock_option
-from trekctl.options import json_option
-from trekctl.output import say, say_json
+from trek.reporting import ignore
+from trekctl.options import clock_option, json_option
+from trekctl.output import note, say, say_json
 
 
 @click.command()
 @click.argument("bot")
-@clock_option("move_ms", 1, "Time for each answer.")
-@clock_option("bank_ms", 0, "Time a game for answers that overrun.")
-@clock_option("startup_ms", 1, "Time for the bot to start.")
+@clock_option("move_ms", "Time for each answer.")
+@clock_option("bank_ms", "Time a game for answers that overrun.")
+@clock_option("startup_ms", "Time for the bot to start.")
 @click.option("--sandbox", is_flag=True, help="Build and run it as an arena does a submission.")
 @json_option
 def check(bot: str, sandbox: bool, as_json: bool, **times: int) -> None:
@@ -32,16 +35,11 @@ def check(bot: str, sandbox: bool, as_json: bool, **times: int) -> None:
       trekctl check "python3 bot.py" --move-ms 100
       trekctl check mybot --sandbox
     """
-    spec = built_bot(bot, sandbox)
+    spec = prepared(parse_spec(bot, Path()), sandbox, notify=note)
     if spec.kind in ("stdio", "grpc"):
         require_command(spec)
-    clock = clock_with(**times)
-
-    def on_trial(trial: str, findings: list[Finding]) -> None:
-        if not as_json:
-            _say_trial(trial, findings)
-
-    findings = asyncio.run(check_bot(spec, clock, sandbox=sandbox, on_trial=on_trial))
+    on_trial = ignore if as_json else _say_trial
+    findings = asyncio.run(check_bot(spec, clock_with(**times), sandbox=sandbox, on_trial=on_trial))
     problems = [finding for finding in findings if finding.is_problem]
     if as_json:
         listed = [asdict(finding) | {"problem": finding.is_problem} for finding in findings]

@@ -1,22 +1,24 @@
 import asyncio
 import signal
+from functools import partial
+from pathlib import Path
 
 import click
 
-from trek.bots.spec import BotSpec
+from trek.bots.build import prepared
+from trek.bots.spec import parse_spec
 from trek.client.calls import Client
-from trek.client.login import Login, arena_options
+from trek.client.login import Login
 from trek.client.relay import Relay
-from trek.errors import InputError
 from trek.inputs.text import plural
+from trek.log.index import FINISHED
+from trek.reporting import ignore
 from trek.seats.local import open_bot
 from trek.v1.game_pb2 import Clock
 from trek.v1.play_pb2 import GameEnd, GameStart
-from trekbot.callbacks import keep_receipt
-from trekctl.local_run import built_bot, clock_option
-from trekctl.options import json_option
+from trekctl.listings import outcome, say_output
+from trekctl.options import arena_options, clock_option, json_option
 from trekctl.output import note, say, say_json
-from trekctl.results import result_json, result_line
 
 _LEAVING_SECONDS = 10
 
@@ -25,7 +27,7 @@ _LEAVING_SECONDS = 10
 @click.argument("bot")
 @click.option("--games", type=click.IntRange(1), metavar="N", help="Leave after so many games.")
 @click.option("--quiet", is_flag=True, help="Do not show what the bot prints.")
-@clock_option("startup_ms", 1, "Time for the bot to start.")
+@clock_option("startup_ms", "Time for the bot to start.")
 @click.option("--sandbox", is_flag=True, help="Run the bot in the sandbox.")
 @arena_options
 @json_option
@@ -50,52 +52,35 @@ def connect(
       trekctl connect builtin:greedy --games 5 --server 127.0.0.1:7711 --token TOKEN
     """
     with Client(login) as client:
-        caller = client.caller()
-    if not caller.name or caller.organiser:
-        raise InputError(
-            "playing needs an entrant's token; give it with --token or `trekctl login`"
-        )
-    spec = built_bot(bot, sandbox)
-    played = 0
+        entrant = client.entrant("playing").name
+    spec = prepared(parse_spec(bot, Path()), sandbox, notify=note)
+    on_end = _say_json if as_json else _say_result
+    on_output = ignore if quiet else partial(say_output, write=note)
 
-    def on_end(start: GameStart, end: GameEnd) -> bool:
-        nonlocal played
-        played += 1
-        keep_receipt(end)
-        if as_json:
-            say_json(
-                {
-                    **result_json(start.game_id, start.game, start.players, end.result),
-                    "seat": start.seat,
-                    "head": end.head.hex(),
-                }
-            )
-        else:
-            outcome = result_line(start.players, end.result)
-            say(f"{start.game_id}  {start.game:11}  {outcome}  receipt {end.head.hex()}")
-        return games is None or played < games
-
-    def on_output(text: str) -> None:
-        for line in () if quiet else text.splitlines():
-            note(f"  | {line.expandtabs(4)}")
-
-    async def run() -> None:
+    async def run() -> int:
         local = open_bot(spec, Clock(startup_ms=startup_ms), sandbox=sandbox)
         try:
             await local.ready()
-            note(f"{spec.name} plays as {caller.name} on {login.server}. Ctrl-C leaves.")
-            await _play(
-                Relay(local, login, _games_at_once(spec, local.capacity), on_end, on_output)
-            )
+            note(f"{spec.name} plays as {entrant} on {login.server}. Ctrl-C leaves.")
+            await _play(relay := Relay(local, login, games, on_end, on_output, note))
         finally:
             await local.close()
+        return relay.played
 
-    asyncio.run(run())
-    note(f"Left after {plural(played, 'game')}.")
+    note(f"Left after {plural(asyncio.run(run()), 'game')}.")
 
 
-def _games_at_once(spec: BotSpec, capacity: int) -> int:
-    return 1 if spec.kind == "house" else capacity
+def _say_result(start: GameStart, end: GameEnd) -> None:
+    places = outcome(start.players, end.result)
+    say(f"{start.game_id}  {start.game:11}  {places}  receipt {end.head.hex()}")
+
+
+def _say_json(start: GameStart, end: GameEnd) -> None:
+    game = {"game_id": start.game_id, "game": start.game, "status": FINISHED}
+    result = {key: getattr(end.result, key)[:] for key in ("ranks", "scores", "faults")}
+    say_json(
+        {**game, "players": start.players[:], **result, "seat": start.seat, "head": end.head.hex()}
+    )
 
 
 async def _play(relay: Relay) -> None:

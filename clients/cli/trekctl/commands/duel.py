@@ -1,25 +1,22 @@
-import asyncio
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 import click
 
+from trek.bots.spec import parse_spec
 from trek.errors import InputError
 from trek.inputs.text import plural
-from trek.rating.sprt import Estimate, Sprt
-from trek.run.duel import Duel
-from trek.run.executor import Parallelism
+from trek.run.duel import DEFAULT_MAX_GAMES, Duel
 from trek.run.lineup import MAX_GAMES
-from trek.run.plan import Plan
+from trek.run.settings import RunSettings
 from trek.run.workers.sizing import MAX_WORKERS
-from trek.v1.log_pb2 import ORIGIN_DUEL
-from trekctl.local_run import Setting, setting_options
-from trekctl.options import db_option, json_option
-from trekctl.output import command_hint, note, say, say_json
+from trekctl.options import json_option
+from trekctl.output import command_hint, say, say_json
+from trekctl.run_options import run_options
 
 
 @click.command(context_settings={"show_default": True})
@@ -40,7 +37,7 @@ from trekctl.output import command_hint, note, say, say_json
 @click.option(
     "--max-games",
     type=click.IntRange(1, MAX_GAMES),
-    default=100_000,
+    default=DEFAULT_MAX_GAMES,
     metavar="N",
     help="Give up undecided after this many.",
 )
@@ -50,24 +47,17 @@ from trekctl.output import command_hint, note, say, say_json
     metavar="N",
     help="Processes that play. Default: as many as the cores bear.",
 )
-@setting_options
-@db_option
+@run_options
 @json_option
 def duel(
     new: str,
     old: str,
     more: Sequence[str],
-    elo0: float,
-    elo1: float,
-    alpha: float,
-    beta: float,
-    seats: int | None,
     field: Sequence[str],
-    max_games: int,
     workers: int | None,
-    setting: Setting,
-    db: Path,
+    settings: RunSettings,
     as_json: bool,
+    **limits: Any,
 ) -> None:
     """Test whether one bot is stronger than another.
 
@@ -82,73 +72,21 @@ def duel(
     """
     if more and not field:
         raise InputError("a duel has two bots, NEW and OLD; name any others after --field")
-    Sprt(elo0, elo1, alpha, beta)  # refuses bad limits before anything is built
-    specs = setting.built([new, old, *_field(setting, seats, [*field, *more])])
-    plan = Plan(specs, setting.template(ORIGIN_DUEL), setting.seed, setting.sandbox)
-    match = Duel(plan, elo0, elo1, alpha, beta, max_games)
+    match = Duel([parse_spec(bot, Path()) for bot in (new, old, *field, *more)], settings, **limits)
     with _progress(match) as show:
-        asyncio.run(match.play(db, Parallelism(workers), note, show))
-
-    test, estimate = match.test, match.test.estimate()
-    names = specs[0].name, specs[1].name
-    stronger, words = conclusion(test.verdict, estimate, names, elo0, elo1)
+        result = match.play(workers, show)
     if as_json:
-        lead = {key: end and round(end, 1) for key, end in estimate._asdict().items()}
-        say_json(
-            {"new": names[0], "old": names[1], "verdict": test.verdict, "stronger": stronger}
-            | lead
-            | {"games": match.games, "deals": test.deals, "llr": round(test.llr, 3)}
-            | {"elo0": elo0, "elo1": elo1, "faults": match.faults, "text": words}
-        )
+        say_json(result)
         return
-    say(words)
-    decided = f"{test.verdict} accepted" if test.verdict else "No verdict"
-    early = test.verdict and test.bounds[0] < test.llr < test.bounds[1]
+    say(result.text)
+    decided = f"{result.verdict} accepted" if result.verdict else "No verdict"
+    early = result.verdict and match.test.bounds[0] < match.test.llr < match.test.bounds[1]
     why = ", early because the scores were so lopsided" if early else ""
-    say(f"{decided} after {plural(match.games, 'game')} in {plural(test.deals, 'deal')}{why}.")
-    for name, faults in match.faults.items():
+    say(f"{decided} after {plural(result.games, 'game')} in {plural(result.deals, 'deal')}{why}.")
+    for name, faults in result.faults.items():
         if faults:
             say(f"{name} had {plural(faults, 'fault')}.")
-    say(f"Watch a game: {command_hint(db, 'replay', match.last_faulted or match.last_game)}")
-
-
-def _field(setting: Setting, seats: int | None, bots: Sequence[str]) -> list[str]:
-    if seats is None:
-        seats = max(len(bots), 1) + 1
-    setting.game.check_seats(seats)
-    if len(bots) >= seats:
-        raise InputError(f"--field names {len(bots)} bots, too many for --seats {seats}")
-    if seats == 2 and not bots:
-        return []
-    return list(islice(cycle(bots or ["builtin:greedy"]), seats - 1))
-
-
-def conclusion(
-    verdict: str | None, estimate: Estimate, names: tuple[str, str], elo0: float, elo1: float
-) -> tuple[str | None, str]:
-    """The stronger bot, if the duel showed that one is, and a sentence."""
-    new, old = names
-    elo, low, high = estimate
-    if verdict == "H1" and (elo0 >= 0 or (low is not None and low > 0)):
-        return new, f"{new} is stronger than {old}, by {_margin(estimate)}."
-    if verdict == "H0" and (elo1 <= 0 or (high is not None and high < 0)):
-        reverse = Estimate(-elo, high and -high, low and -low)
-        return old, f"{old} is stronger than {new}, by {_margin(reverse)}."
-    lead = f"its lead is {_margin(estimate)}."
-    if verdict == "H1":
-        return None, f"{new} is not weaker than {old} by as much as {-elo0:g} Elo: {lead}"
-    if verdict == "H0":
-        return None, f"{new} is not stronger than {old} by as much as {elo1:g} Elo: {lead}"
-    return None, f"--max-games ran out before the test reached a verdict on {new}. So far {lead}"
-
-
-def _margin(estimate: Estimate) -> str:
-    elo, low, high = (None if end is None else round(end) for end in estimate)
-    if low is not None and high is not None:
-        return f"about {elo} Elo (95% interval {low} to {high})"
-    if low is not None:
-        return f"at least {low} Elo (95% sure; the scores set no upper bound)"
-    return f"at most {high} Elo (95% sure; the scores set no lower bound)"
+    say(f"Watch a game: {command_hint(settings.db, 'replay', match.totals.game_to_watch)}")
 
 
 @contextmanager

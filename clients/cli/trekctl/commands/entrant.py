@@ -1,19 +1,15 @@
-import sys
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import click
 
 from trek.arena import entrants
-from trek.errors import InputError
-from trek.inputs.csv_files import read_sheet, write_sheet
-from trek.inputs.files import MEGABYTE
-from trek.inputs.text import plural, quoted
+from trek.arena.roster import import_roster
+from trek.inputs.text import plural
 from trek.log.database import open_to_amend, open_to_read, open_to_write
 from trekctl.options import db_option, json_or_csv
-from trekctl.output import note, say, say_json, say_table
-
-_MAX_ROSTER_BYTES = 8 * MEGABYTE
+from trekctl.output import Form, note, say, say_csv, say_records, say_table
 
 
 @click.group()
@@ -50,40 +46,20 @@ def import_(roster: Path, db: Path) -> None:
     The roster needs a column called name. Those already entered are left as they are. If any row
     is bad, nobody is added.
     """
-    rows = list(read_sheet(roster, ["name"], max_bytes=_MAX_ROSTER_BYTES))
-    if not rows:
-        raise InputError(f"{roster}: has no names under its header")
-    lines: dict[entrants.Entrant | None, int] = {}
-    added = []
-    with open_to_write(db, synced=True) as database, database.transaction():
-        for row in rows:
-            try:
-                known = entrants.lookup(database, row["name"])
-                token = None if known else entrants.add(database, row["name"])
-            except InputError as error:
-                raise row.error("name", str(error)) from None
-            found = entrants.find(database, row["name"])
-            if (first := lines.setdefault(found, row.line)) != row.line:
-                raise row.error("name", f"{quoted(found.name)} is also on line {first}; rename one")
-            added += [(found.name, token)] if token else []
-        # Before the commit, so that nobody is entered whose token could not be written out.
-        write_sheet(sys.stdout, ["name", "token"], added)
-        sys.stdout.flush()
-    note(f"Added {plural(len(added), 'entrant')}; {len(rows) - len(added):,} already entered.")
+    added, known = import_roster(roster, db, partial(say_csv, ["name", "token"]))
+    note(f"Added {plural(added, 'entrant')}; {known:,} already entered.")
 
 
 @entrant.command("list")
 @db_option
 @json_or_csv
-def list_(db: Path, as_json: bool, as_csv: bool) -> None:
+def list_(db: Path, form: Form) -> None:
     """List the entrants."""
     with open_to_read(db) as database:
         everyone = entrants.everyone(database)
-    if as_json:
-        say_json([each._asdict() for each in everyone])
-    elif as_csv:
-        write_sheet(sys.stdout, entrants.Entrant._fields, everyone)
-    elif everyone:
+    if say_records(entrants.Entrant, everyone, form):
+        return
+    if everyone:
         say_table(["Name", "Role", "Token", "Added (UTC)"], map(_cells, everyone))
     else:
         note("No entrants yet; `trekctl entrant add NAME` makes one.")

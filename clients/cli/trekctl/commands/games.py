@@ -1,17 +1,14 @@
-import sys
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import chain, islice, zip_longest
 
 import click
 
-from trek.games.registry import find_game
-from trek.inputs.csv_files import write_sheet
-from trek.log.archive import Query
-from trek.log.index import Listing
-from trekctl.listings import game_json, outcome
-from trekctl.options import json_or_csv
-from trekctl.output import note, say, say_json
-from trekctl.source import Source, source_options
+from trek.api.backend import Db
+from trek.api.games import MAX_LAST, GameResult, find_games
+from trekctl.listings import outcome
+from trekctl.options import db_or_arena, json_or_csv
+from trekctl.output import Form, note, say, say_csv, say_json
 
 _GAME_COLUMNS = ["game_id", "game", "tournament", "deal_id"]
 _COLUMNS = [*_GAME_COLUMNS, "seat", "bot", "version", "rank", "score", "faults"]
@@ -21,17 +18,11 @@ _COLUMNS = [*_GAME_COLUMNS, "seat", "bot", "version", "rank", "score", "faults"]
 @click.option("--tournament", metavar="NAME", help="Only this tournament's games.")
 @click.option("--bot", metavar="NAME", help="Only this bot's games.")
 @click.option("--game", help="Only games of this kind.")
-@click.option("--last", type=click.IntRange(1, 10**6), metavar="N", help="Only the newest N.")
-@source_options
+@click.option("--last", type=click.IntRange(1, MAX_LAST), metavar="N", help="Only the newest N.")
+@db_or_arena
 @json_or_csv
 def games(
-    tournament: str | None,
-    bot: str | None,
-    game: str | None,
-    last: int | None,
-    source: Source,
-    as_json: bool,
-    as_csv: bool,
+    tournament: str | None, bot: str | None, game: str | None, last: int | None, db: Db, form: Form
 ) -> None:
     """List games.
 
@@ -42,30 +33,24 @@ def games(
       trekctl games --bot alice --last 10
       trekctl games --tournament spring-cup --csv > results.csv
     """
-    kind = None if game is None else find_game(game).name
-    query = Query(kind, tournament, bot, newest_first=last is not None, limit=last)
-    with source.archive() as archive:
-        found: Iterable[Listing] = archive.games(query)
-        if last is not None:
-            found = reversed(list(found))
-        if as_csv:
-            write_sheet(sys.stdout, _COLUMNS, _rows(found))
-            return
-        listed = False
-        for listing in found:
-            listed = True
-            if as_json:
-                say_json(game_json(listing))
-            else:
-                row = listing.game
-                when = datetime.fromtimestamp(row.time, UTC)
-                say(f"{row.game_id}  {when:%Y-%m-%d %H:%M}  {row.game:11}  {outcome(listing)}")
-        if not listed and not as_json:
-            note("No games match.")
+    found = find_games(db, game, tournament, bot, last)
+    # Read before anything is printed, so that a refusal comes alone.
+    first = list(islice(found, 1))
+    if form == "csv":
+        say_csv(_COLUMNS, _rows(chain(first, found)))
+        return
+    for each in chain(first, found):
+        if form == "json":
+            say_json(each)
+        else:
+            when = f"{datetime.fromtimestamp(each.time, UTC):%Y-%m-%d %H:%M}"
+            say(f"{each.game_id}  {when}  {each.game:11}  {outcome(each.players, each)}")
+    if not first and form == "text":
+        note("No games match.")
 
 
-def _rows(listings: Iterable[Listing]) -> Iterator[list[object]]:
-    for game, seats in listings:
-        shared = game.game_id, game.game, game.tournament, game.deal_id
-        for seat in seats:
-            yield [*shared, seat.seat, seat.name, seat.version, seat.rank, seat.score, seat.faults]
+def _rows(games: Iterable[GameResult]) -> Iterator[list[object]]:
+    for game in games:
+        seats = zip_longest(game.players, game.versions, game.ranks, game.scores, game.faults)
+        for seat, cells in enumerate(seats):
+            yield [game.game_id, game.game, game.tournament, game.deal_id, seat, *cells]

@@ -15,8 +15,7 @@ from trek.errors import InputError
 from trek.games.registry import GAMES, find_game
 from trek.match.setup import clock_with
 from trek.process.cores import usable_cores
-from trekctl.local_run import clock_option
-from trekctl.options import db_option
+from trekctl.options import clock_option, db_option
 from trekctl.output import say
 
 _SECONDS = click.IntRange(0, 86_400)
@@ -47,10 +46,10 @@ logger = logging.getLogger("trek")
 @click.option("--ladder-game", "games", multiple=True, metavar="GAME", help="Default: each game.")
 @click.option("--ladder-seats", type=click.IntRange(2, 4), default=2, help="Bots at a table.")
 @click.option("--ladder-rest", type=_SECONDS, default=120, help="Seconds that a settled bot rests.")
-@clock_option("move_ms", 1, "On the ladder and in checks: time for each answer.")
-@clock_option("bank_ms", 0, "Likewise: time a game for answers that overrun.")
-@clock_option("reveal_ms", 1, "Likewise: time to open a commitment.")
-@clock_option("startup_ms", 1, "Likewise: time for a submitted bot to start.")
+@clock_option("move_ms", "On the ladder and in checks: time for each answer.")
+@clock_option("bank_ms", "Likewise: time a game for answers that overrun.")
+@clock_option("reveal_ms", "Likewise: time to open a commitment.")
+@clock_option("startup_ms", "Likewise: time for a submitted bot to start.")
 @db_option
 def serve(
     host: str,

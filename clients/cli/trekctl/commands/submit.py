@@ -1,22 +1,16 @@
-import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
-from trek.arena.submissions import CHECKING, FAILED
-from trek.bots.spec import folder_spec
-from trek.bots.submission import packed
+from trek.client import submissions
 from trek.client.calls import Client
-from trek.client.login import Login, arena_options
+from trek.client.login import Login
 from trek.errors import InputError, TrekError
-from trek.log.wire import CHUNK_BYTES, UPLOAD_SECONDS
-from trek.v1.arena_pb2 import ListSubmissionsRequest, Submission, SubmitRequest
-from trekctl.options import json_option
+from trek.log.wire import CHECKING, FAILED, fields
+from trek.v1.arena_pb2 import Submission
+from trekctl.options import arena_options, json_option
 from trekctl.output import note, say, say_json, say_table
-
-_POLL_SECONDS = 0.25
 
 
 @click.command()
@@ -39,19 +33,13 @@ def submit(folder: Path | None, listing: bool, wait: bool, login: Login, as_json
     """
     if listing == (folder is not None):
         raise InputError("name a bot's folder to submit, or use --list")
-    with Client(login) as client:
+    with Client(login, note) as client:
         if folder is None:
-            _say_list(list(_submissions(client, 0)), as_json)
+            _say_list(list(submissions.listed(client)), as_json)
             return
-        submission = _upload(client, folder)
-        if wait and submission.status == CHECKING:
-            note(f"Stored version {submission.version}. The arena is building and checking it...")
-        while wait and submission.status == CHECKING:
-            time.sleep(_POLL_SECONDS)
-            before = submission.number - 1
-            submission = client.insist(lambda: next(_submissions(client, before)))  # noqa: B023
+        submission = submissions.submit(client, folder, wait)
     if as_json:
-        say_json(_as_json(submission))
+        say_json(fields(submission))
     if submission.status == FAILED:
         raise TrekError(f"version {submission.version} failed:\n{submission.report}")
     if not as_json:
@@ -61,49 +49,13 @@ def submit(folder: Path | None, listing: bool, wait: bool, login: Login, as_json
         say(f"Version {submission.version} of {submission.entrant} {state}.")
 
 
-def _upload(client: Client, folder: Path) -> Submission:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder; name one with a bot.toml")
-    spec = folder_spec(folder)
-    caller = client.caller()
-    if not caller.name or caller.organiser:
-        raise InputError("submitting needs an entrant's token; use --token or `trekctl login`")
-    if caller.no_submissions:
-        raise InputError(
-            f"{client.server} takes no submissions: {caller.no_submissions}; use `trekctl connect`"
-        )
-    data = packed(spec)
-    starts = range(0, len(data), CHUNK_BYTES)
-    chunks = (SubmitRequest(chunk=data[start : start + CHUNK_BYTES]) for start in starts)
-    stored = client.call(client.stub.Submit, chunks, 2 * UPLOAD_SECONDS)
-    if stored.kept_earlier:
-        note(
-            "This version is already stored, and keeps the dependencies that it came with. "
-            "To send new ones, change any source file."
-        )
-    return stored.submission
-
-
-def _submissions(client: Client, after: int) -> Iterator[Submission]:
-    request = ListSubmissionsRequest(after=after)
-    while page := client.call(client.stub.ListSubmissions, request).submissions:
-        yield from page
-        request.after = page[-1].number
-
-
-def _as_json(submission: Submission) -> dict[str, object]:
-    return {field.name: getattr(submission, field.name) for field in Submission.DESCRIPTOR.fields}
-
-
-def _say_list(submissions: list[Submission], as_json: bool) -> None:
+def _say_list(listed: list[Submission], as_json: bool) -> None:
     if as_json:
-        say_json([_as_json(each) for each in submissions])
-    elif not submissions:
+        say_json([fields(each) for each in listed])
+    elif not listed:
         note("No submissions yet.")
     else:
-        say_table(
-            ["Entrant", "Version", "Sent (UTC)", "Status", "Report"], map(_cells, submissions)
-        )
+        say_table(["Entrant", "Version", "Sent (UTC)", "Status", "Report"], map(_cells, listed))
 
 
 def _cells(each: Submission) -> list[str]:

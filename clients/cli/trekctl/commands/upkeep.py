@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from trek.inputs.text import plural
-from trek.log.audit import audit_keys, reindex_game
 from trek.log.database import copy_database, open_to_amend, open_to_read
 from trekctl.options import db_option
 from trekctl.output import progress_bar, say
@@ -35,13 +34,9 @@ def reindex(db: Path) -> None:
     Mends the games, seats, faults and tournaments tables after someone has edited them. It stops
     at a log that does not verify, and never changes an event.
     """
-    from trek.tournament.audit import reindex_tournaments
+    from trek.tournament import audit
 
     with open_to_amend(db) as database, progress_bar("Rebuilding") as progress:
-        keys = audit_keys(database)
-        for key in keys:
-            reindex_game(database, key)
-            progress(key, len(keys))
-        chains = reindex_tournaments(database)
+        games, chains = audit.reindex(database, progress)
     also = f" and {plural(chains, 'tournament')}" if chains else ""
-    say(f"Rebuilt the rows of {plural(len(keys), 'game')}{also}")
+    say(f"Rebuilt the rows of {plural(games, 'game')}{also}")

@@ -3,18 +3,16 @@ from contextlib import suppress
 
 import click
 
+from trek.api.games import result_of
 from trek.client.calls import Client, sendable
-from trek.client.login import Login, arena_options
+from trek.client.login import Login
 from trek.errors import InputError
 from trek.games.plain import plain
-from trek.games.registry import find_game
-from trek.games.story import Story, describe_result
-from trek.match.replay import public_events
+from trek.match.narration import Narrator
 from trek.v1.arena_pb2 import WatchedEvent, WatchRequest
 from trekctl.listings import outcome
-from trekctl.options import json_option
+from trekctl.options import arena_options, json_option
 from trekctl.output import note, say, say_json
-from trekctl.results import result_line
 
 
 @click.command()
@@ -46,26 +44,19 @@ def watch(
     if game is not None and tournament is not None:
         raise InputError("name a game or a --tournament, not both")
     request = WatchRequest(after=after, tournament=sendable(tournament or ""))
-    with Client(login) as client:
+    with Client(login, note) as client:
         client.caller()  # a wrong address is an error, and only a lost one is waited for
         show: Callable[[WatchedEvent], None] = _say_json
         if game is not None:
             request.game_id = client.find(game).game.game_id
         if not as_json and game is not None:
-            show = _Narrator(after or 0).show
+            show = _Teller(after or 0).show
             request.ClearField("after")
         elif not as_json:
             show = _Ticker(client).show
 
-        def follow() -> None:
-            for page in client.stream(client.stub.Watch, request):
-                for event in page.events:
-                    show(event)
-                    request.after = event.position
-                request.after = page.position
-
         with suppress(KeyboardInterrupt):
-            client.insist(follow)
+            client.watch(request, show)
             return
     note(f"Go on from here with --after {request.after}")
 
@@ -90,33 +81,25 @@ class _Ticker:
             say(f"{game_id}  {game:11}  begins: {', '.join(names)}")
         elif logged.HasField("ended") and game_id in self._running:
             game, names = self._running.pop(game_id)
-            say(f"{game_id}  {game:11}  {result_line(names, logged.ended.result)}")
+            say(f"{game_id}  {game:11}  {outcome(names, logged.ended.result)}")
         elif logged.HasField("ended"):
-            listing = self._client.find(game_id)
-            say(f"{game_id}  {listing.game.game:11}  {outcome(listing)}")
+            found = result_of(self._client.find(game_id))
+            say(f"{game_id}  {found.game:11}  {outcome(found.players, found)}")
 
 
-class _Narrator:
+class _Teller:
     """Tells one game. It must see every event, though it says nothing up to position `after`."""
 
     def __init__(self, after: int) -> None:
         self._after = after
-        self._names: list[str] = []
-        self._story: Story | None = None
 
     def show(self, watched: WatchedEvent) -> None:
         logged, lines = watched.event, []
-        if self._story is None:
-            started = logged.started
-            game, self._names = find_game(started.game), [each.name for each in started.players]
-            rules = game.rules(started.options, len(self._names), started.rules_version)
-            self._story = Story(rules, self._names)
-            seats = ", ".join(f"{seat} {name}" for seat, name in enumerate(self._names))
-            lines += [f"{game.title}, game {watched.game_id}", f"Seats: {seats}", ""]
-        for event in public_events(logged):
-            lines += self._story.tell(event)
+        if logged.HasField("started"):
+            self._narrator = Narrator(logged.started)
+            lines += self._narrator.title
+        lines += self._narrator.tell(logged)
         if logged.HasField("ended"):
-            lines += [*self._story.draw(), "", *describe_result(logged.ended.result, self._names)]
             lines.append(f"Receipt: {watched.hash.hex()}")
         for line in lines if watched.position > self._after else ():
             say(line)

@@ -3,10 +3,9 @@ from pathlib import Path
 
 import click
 
-from trek.errors import InputError
 from trek.inputs.text import plural, quoted
 from trek.log import tournaments
-from trek.log.database import Database, open_to_read
+from trek.log.database import open_to_read
 from trek.run.lineup import MAX_GAMES
 from trek.web import offline, server
 from trekctl.options import db_option
@@ -71,14 +70,8 @@ def publish(folder: Path, tournament: str | None, games: int, db: Path) -> None:
       trekctl publish site --tournament spring-cup --games 5000
     """
     with open_to_read(db) as database, progress_bar("Publishing") as progress:
-        name = _latest(database) if tournament is None else tournament
+        name = tournaments.latest(database).name if tournament is None else tournament
         written, total = offline.publish(database, name, folder, games, progress)
     rest = f" of {total:,}; --games raises that" if written < total else ""
     note(f"Wrote {quoted(name)} with {plural(written, 'replay')}{rest}.")
     say(str(folder / "index.html"))
-
-
-def _latest(db: Database) -> str:
-    if rows := tournaments.all_rows(db):
-        return rows[-1].name
-    raise InputError(f"{db.path}: holds no tournament; play one with `trekctl tournament run`")

@@ -4,12 +4,13 @@ import asyncio
 import logging
 import secrets
 import warnings
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 from trek.errors import InputError, TrekError
 from trek.inputs.text import quoted
+from trek.reporting import Notify
 from trek.run.plan import Booking, Plan, Played
 from trek.run.workers import dask_worker
 from trek.run.workers.bot_transfer import PackedBots, pack
@@ -21,7 +22,7 @@ _LEAVE_SECONDS = 0.7
 
 
 @asynccontextmanager
-async def connect(address: str, tell: Callable[[str], None]) -> AsyncIterator["DaskPool"]:
+async def connect(address: str, notify: Notify) -> AsyncIterator["DaskPool"]:
     try:
         import distributed
     except ImportError:
@@ -37,7 +38,7 @@ async def connect(address: str, tell: Callable[[str], None]) -> AsyncIterator["D
             client = dask.Client(
                 address.strip(), asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-            pool = DaskPool(client, tell)
+            pool = DaskPool(client, notify)
             stack.push_async_callback(pool.close)
             await client
         except (OSError, ValueError, TypeError, OverflowError) as error:
@@ -48,9 +49,9 @@ async def connect(address: str, tell: Callable[[str], None]) -> AsyncIterator["D
 
 
 class DaskPool:
-    def __init__(self, client: Any, tell: Callable[[str], None]) -> None:
+    def __init__(self, client: Any, notify: Notify) -> None:
         self.size = 1
-        self._client, self._tell = client, tell
+        self._client, self._notify = client, notify
         self._run = secrets.token_hex(8)
         self._packed_bots: Any = None
         self._cores_a_game = 1
@@ -97,7 +98,7 @@ class DaskPool:
                 threads = (await self._client.nthreads()).values()
                 self.size = max(sum(max(each // self._cores_a_game, 1) for each in threads), 1)
                 if not threads and not told:
-                    self._tell("The cluster has no workers; waiting for one.")
+                    self._notify("The cluster has no workers; waiting for one.")
                 told = not threads
                 await asyncio.sleep(_COUNT_SECONDS)
 

@@ -3,10 +3,11 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from trek.errors import TrekError
+from trek.reporting import Notify
 from trek.run.plan import Booking, Plan, Played
 from trek.run.workers.connection import TRIES, WorkersDied, framed, receive, start_worker
 
@@ -17,10 +18,10 @@ _STOP_SECONDS = 1.0
 class ProcessPool:
     """Workers start when there is work for them, and one that dies is replaced."""
 
-    def __init__(self, plan: Plan, size: int, tell: Callable[[str], None]) -> None:
+    def __init__(self, plan: Plan, size: int, notify: Notify) -> None:
         self.size = size
         self._plan = framed(plan)
-        self._tell = tell
+        self._notify = notify
         self._workers: list[_Worker] = []
 
     async def play(self, chunk: Sequence[Booking]) -> Played:
@@ -33,7 +34,7 @@ class ProcessPool:
                 return answer
             if worker in self._workers:
                 self._workers.remove(worker)
-                self._tell(f"Worker process {worker.pid} died; its games are played again.")
+                self._notify(f"Worker process {worker.pid} died; its games are played again.")
                 await worker.stop()
         raise WorkersDied
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from trek.errors import InputError, suggest
 from trek.inputs.text import keyword, plural, quoted
-from trek.tournament.formats.base import Format, Placing, PlayedRound, Round, Table, seating
+from trek.tournament.formats.base import Format, Placing, PlayedRound, Round, Table
 from trek.tournament.formats.knockout import Knockout
 from trek.tournament.formats.round_robin import Gauntlet, RoundRobin
 from trek.tournament.formats.swiss import Swiss
@@ -24,7 +24,6 @@ __all__ = [
     "Round",
     "Table",
     "make_format",
-    "seating",
 ]
 
 FORMATS = ("round-robin", "gauntlet", "swiss", "knockout")

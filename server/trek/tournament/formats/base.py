@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import NamedTuple, TypeVar, overload
 
-from trek.games.chance import Chance, derive
+from trek.games.chance import derive
 
 T = TypeVar("T")
 
@@ -75,13 +75,6 @@ class TableScore(NamedTuple):
     bot: str
     points: float
     games: int
-
-
-def seating(table: Sequence[T], deal_seed: bytes, rotation: int) -> list[T]:
-    """The bots by seat. The deal draws their order, and each rotation moves it round by one."""
-    order = Chance(derive(deal_seed, "seating")).shuffled(table)
-    first = rotation % len(order)
-    return order[first:] + order[:first]
 
 
 def played_tables(history: History) -> Iterator[list[TableScore]]:

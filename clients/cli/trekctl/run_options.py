@@ -1,0 +1,41 @@
+"""The options that `play` and `duel` share."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from trek.errors import InputError
+from trek.games.registry import DEFAULT_GAME, GAMES
+from trek.inputs.text import quoted
+from trek.run.settings import RunSettings
+from trekctl.options import Command, clock_option, db_option
+from trekctl.output import note
+
+
+def run_options(command: Command) -> Command:
+    """Gives a command a `settings` argument."""
+
+    @click.option("--game", default=DEFAULT_GAME, show_default=True, help=" or ".join(GAMES))
+    @click.option("--option", "pairs", multiple=True, metavar="K=V", help="One of the game's own.")
+    @click.option("--seed", help="Makes deals and dice repeatable. Default: a secret random one.")
+    @clock_option("move_ms", "Time for each answer.")
+    @clock_option("bank_ms", "Time a game for answers that overrun.")
+    @clock_option("startup_ms", "Time for a bot to start.")
+    @click.option("--sandbox", is_flag=True, help="Run the bots in the sandbox.")
+    @db_option
+    @functools.wraps(command)
+    def with_settings(pairs: Sequence[str], **rest: Any) -> None:
+        names = "game", "seed", "sandbox", "db", "move_ms", "bank_ms", "startup_ms"
+        given = {name: rest.pop(name) for name in names}
+        command(settings=RunSettings(options=_options(pairs), notify=note, **given), **rest)
+
+    return with_settings
+
+
+def _options(pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError(f"--option {quoted(pair)} must be KEY=VALUE, such as max_rounds=50")
+    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}

@@ -1,0 +1,171 @@
+"""A database file or an arena, behind one interface. Heavy modules are imported as needed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trek.client.login import Login, resolve
+from trek.errors import InputError
+from trek.inputs.text import spelling
+from trek.log.archive import Archive, LocalArchive
+from trek.log.database import Database, open_to_amend, open_to_read
+from trek.reporting import Notify, Progress, ignore
+
+if TYPE_CHECKING:
+    from trek.client.calls import Client
+    from trek.log.ratings import RatingRow
+    from trek.run.executor import Parallelism
+    from trek.tournament.file import TournamentFile
+    from trek.tournament.forecast import Forecast
+    from trek.tournament.report import Overview
+
+# What a `db` argument may be.
+Db = str | PathLike[str] | Login
+
+_LOCAL_ONLY = "--workers, --dry-run and --cluster are not for use with --server"
+_ARENA_ONLY = "--cutoff is for an arena's submissions; add --server"
+
+
+def open_backend(db: Db | None, notify: Notify = ignore) -> "Backend":
+    if db is None:
+        raise InputError("name the database that holds the games, with db=")
+    if isinstance(db, Login):
+        return ArenaBackend(resolve(db.server, db.token, db.ca), notify)
+    return LocalBackend(Path(db), notify)
+
+
+class Backend(ABC):
+    # What a reader of bots' output should know, if anything.
+    output_notice = ""
+
+    @abstractmethod
+    def archive(self) -> AbstractContextManager[Archive]: ...
+
+    @abstractmethod
+    def database(
+        self, tournament: str | None = None, games: bool = True, progress: Progress = ignore
+    ) -> AbstractContextManager[Database]:
+        """To read. It holds at least one tournament or all, with or without the games."""
+
+    @abstractmethod
+    def run_tournament(
+        self,
+        file: "TournamentFile",
+        parallelism: "Parallelism",
+        cutoff: str | None,
+        progress: Progress,
+    ) -> tuple["Overview", list["RatingRow"]]: ...
+
+    def forecast(
+        self, file: "TournamentFile", workers: int | None, cutoff: str | None
+    ) -> "Forecast":
+        raise InputError(_LOCAL_ONLY)
+
+    @abstractmethod
+    def cancel(self, tournament: str) -> None: ...
+
+    @abstractmethod
+    def withdraw(self, tournament: str, bot: str, reason: str) -> str:
+        """Says what was done."""
+
+
+class LocalBackend(Backend):
+    def __init__(self, path: Path, notify: Notify) -> None:
+        self._path, self._notify = path, notify
+
+    @contextmanager
+    def archive(self) -> Iterator[Archive]:
+        with self.database() as db:
+            yield LocalArchive(db)
+
+    def database(
+        self, tournament: str | None = None, games: bool = True, progress: Progress = ignore
+    ) -> Database:
+        return open_to_read(self._path)
+
+    def run_tournament(
+        self,
+        file: "TournamentFile",
+        parallelism: "Parallelism",
+        cutoff: str | None,
+        progress: Progress,
+    ) -> tuple["Overview", list["RatingRow"]]:
+        from trek.tournament.report import overview
+        from trek.tournament.runner import run_tournament
+
+        if cutoff is not None:
+            raise InputError(_ARENA_ONLY)
+        played = run_tournament(file, self._path, parallelism, self._notify, progress)
+        return overview(played), played.standings()
+
+    def forecast(
+        self, file: "TournamentFile", workers: int | None, cutoff: str | None
+    ) -> "Forecast":
+        from trek.tournament.forecast import forecast
+
+        if cutoff is not None:
+            raise InputError(_ARENA_ONLY)
+        return forecast(file, self._path, workers)
+
+    def cancel(self, tournament: str) -> None:
+        from trek.tournament import director, state
+
+        with open_to_amend(self._path) as db:
+            director.cancel(db, state.find_tournament(db, tournament))
+
+    def withdraw(self, tournament: str, bot: str, reason: str) -> str:
+        from trek.tournament import director, state
+
+        with open_to_amend(self._path) as db:
+            found = state.find_tournament(db, tournament)
+            bot = spelling(bot, found.names)
+            again = bot in found.withdrawn_names()
+            director.withdraw(db, found, bot, reason)
+        return f"{bot} {'was already' if again else 'is'} withdrawn from {found.name}"
+
+
+class ArenaBackend(Backend):
+    output_notice = "An arena shows an entrant only what its own bot printed."
+
+    def __init__(self, login: Login, notify: Notify) -> None:
+        self._login, self._notify = login, notify
+
+    def archive(self) -> "Client":
+        from trek.client.calls import Client
+
+        return Client(self._login, self._notify)
+
+    @contextmanager
+    def database(
+        self, tournament: str | None = None, games: bool = True, progress: Progress = ignore
+    ) -> Iterator[Database]:
+        from trek.client.mirror import mirror
+
+        with self.archive() as client, mirror(client, tournament, games, progress) as db:
+            yield db
+
+    def run_tournament(
+        self,
+        file: "TournamentFile",
+        parallelism: "Parallelism",
+        cutoff: str | None,
+        progress: Progress,
+    ) -> tuple["Overview", list["RatingRow"]]:
+        from trek.client.tournaments import follow, start
+
+        if parallelism.workers or parallelism.cluster:
+            raise InputError(_LOCAL_ONLY)
+        with self.archive() as client:
+            return follow(client, start(client, file, cutoff), progress)
+
+    def cancel(self, tournament: str) -> None:
+        with self.archive() as client:
+            client.cancel(tournament)
+
+    def withdraw(self, tournament: str, bot: str, reason: str) -> str:
+        with self.archive() as client:
+            client.withdraw(tournament, bot, reason)
+        return f"{bot} is withdrawn from {tournament}"

@@ -1,0 +1,63 @@
+"""One game's log, found by its id or read from an export, and written out again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from trek.api.backend import Db, open_backend
+from trek.errors import InputError
+from trek.log.export import export_lines, read_export
+from trek.log.index import FINISHED
+from trek.match.chain import BadLog, Link
+
+
+@contextmanager
+def finished_log(game: str, db: Db) -> Iterator[list[Link]]:
+    """A BadLog raised inside is given the game's name."""
+    subject = game
+    try:
+        if is_file(game):
+            yield read_export(Path(game))
+            return
+        with open_backend(db).archive() as archive:
+            row = archive.find(game).game
+            if row.status != FINISHED:
+                raise InputError(f"game {row.game_id} is still running; try `trekctl watch`")
+            subject = f"game {row.game_id}"
+            links = archive.links(row.game_id)
+        yield links
+    except BadLog as error:
+        raise error.about(subject) from None
+
+
+def is_file(game: str) -> bool:
+    """Ids are letters and digits alone, so anything else is meant as a path."""
+    if not game.isascii() or any(c in game for c in "./"):
+        return True
+    return game != "last" and 0 < len(game) < 256 and Path(game).is_file()
+
+
+def check_seat(seat: int | None, seats: int) -> None:
+    if seat is not None and seat not in range(seats):
+        raise InputError(f"--seat {seat}: this game has seats 0 to {seats - 1}")
+
+
+def exported(game: str, db: Db, html: bool = False) -> str:
+    with finished_log(game, db) as links:
+        if html:
+            from trek.web.offline import single_file
+
+            return single_file(links)
+        return "".join(export_lines(links))
+
+
+def write_export(game: str, db: Db, path: Path) -> None:
+    text = exported(game, db, html=path.suffix.lower() in (".html", ".htm"))
+    try:
+        if path.is_file():
+            with path.open("rb") as old:
+                if old.read(15) == b"SQLite format 3" or path.name.endswith(("-wal", "-shm")):
+                    raise InputError(f"{path}: is a database; name another file with -o")
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None

@@ -1,0 +1,56 @@
+"""Elo ratings, from stored games or from a CSV file of results."""
+
+from os import PathLike
+from pathlib import Path
+
+from trek.api.backend import Db, open_backend
+from trek.errors import InputError
+from trek.games.registry import find_game
+from trek.inputs.text import keyword, quoted
+from trek.log.archive import Query
+from trek.log.ratings import RatingRow, rating_row, results_by_game
+from trek.rating.csv_results import read_results
+from trek.rating.elo import DEFAULT_PRIOR, rate
+from trek.rating.results import Results
+
+
+def ratings(
+    db: Db | None = None,
+    *,
+    game: str | None = None,
+    tournament: str | None = None,
+    from_csv: str | PathLike[str] | None = None,
+    method: str = "ml",
+    prior: float = DEFAULT_PRIOR,
+    k: float = 32,
+) -> list[RatingRow]:
+    """Rates each game apart, and gives the highest Elo first. `from_csv` is read in place of `db`.
+
+    `method` is `ml`, a fit with `prior` drawn games added to each bot, or `classic`, with `k`.
+    """
+    if from_csv is not None:
+        if tournament is not None:
+            raise InputError("choose one of --from and --tournament")
+        results = _from_sheet(Path(from_csv), game)
+    else:
+        kind = None if game is None else find_game(game).name
+        with open_backend(db).archive() as archive:
+            winner_only = tournament is not None and archive.scoring(tournament) == "winner"
+            results = results_by_game(archive.games(Query(kind, tournament)), winner_only)
+    rows = [
+        rating_row(rank, name or None, rating)
+        for name in sorted(results)
+        for rank, rating in enumerate(rate(results[name], method, prior, k), 1)
+    ]
+    return sorted(rows, key=lambda row: -row.elo)
+
+
+def _from_sheet(sheet: Path, game: str | None) -> dict[str, Results]:
+    results = read_results(sheet)
+    if game is None:
+        return results
+    name = keyword(game)
+    chosen = results.get(name, results.get(""))
+    if chosen is None:
+        raise InputError(f"{sheet}: has no results for the game {quoted(game)}")
+    return {name: chosen}

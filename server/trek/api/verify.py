@@ -1,0 +1,117 @@
+"""Checks logs against their hashes and the rules, and the readable tables against the logs."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trek.api.backend import Db, open_backend
+from trek.api.logs import finished_log, is_file
+from trek.errors import InputError, TrekError
+from trek.inputs.text import quoted
+from trek.log import tournament_games, tournaments
+from trek.log.archive import LocalArchive
+from trek.log.audit import audit_game, audit_keys, verified
+from trek.log.database import Database
+from trek.log.index import RUNNING
+from trek.match.chain import BadLog, head
+from trek.match.record import GameRecord
+from trek.reporting import Progress, ignore
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`games` and `tournaments` count the finished logs that are sound, and `running` the rest."""
+
+    ok: bool
+    games: int
+    tournaments: int
+    running: int
+    problems: list[str]
+
+
+class LogCheck(NamedTuple):
+    """One log. A sound one that is still being written has neither a head nor a problem."""
+
+    kind: str
+    name: str | None = None
+    head: str | None = None
+    problem: str | None = None
+
+
+def summed_up(
+    checks: Iterable[LogCheck], receipt: str | None, on_sound: Callable[[LogCheck], None] = ignore
+) -> Verification:
+    """One of the logs must end in `receipt`, if there is one."""
+    if receipt is not None:
+        receipt = receipt.strip().lower()
+        if not re.fullmatch("[0-9a-f]{16,64}", receipt):
+            raise InputError("--head takes a receipt: 64 hex digits, or at least its first 16")
+    counts = {"game": 0, "tournament": 0, RUNNING: 0}
+    problems, matched = [], receipt is None
+    for check in checks:
+        if check.problem:
+            problems.append(check.problem)
+        else:
+            counts[check.kind if check.head else RUNNING] += 1
+            matched = matched or (check.head or "").startswith(receipt or "")
+            on_sound(check)
+    if not matched and not problems:
+        problems.append(f"no log checked ends in the receipt {receipt}: it is not what was played")
+    return Verification(
+        not problems, counts["game"], counts["tournament"], counts[RUNNING], problems
+    )
+
+
+def check_game(db: Db, game: str) -> LogCheck:
+    try:
+        if not is_file(game):
+            with open_backend(db).archive() as archive:
+                game_id = archive.find(game).game.game_id
+                if isinstance(archive, LocalArchive):
+                    checked = _stored(archive.db, archive.key(game_id))
+                    if checked.head or checked.problem:
+                        return checked
+        with finished_log(game, db) as links:
+            return _sound(verified(links))
+    except BadLog as error:
+        return LogCheck("game", problem=str(error))
+
+
+def check_all(
+    source: Db, tournament: str | None, progress: Progress = ignore
+) -> Iterator[LogCheck]:
+    from trek.tournament import audit
+
+    with open_backend(source).database(tournament, progress=progress) as db:
+        keys: Sequence[int]
+        if tournament is None:
+            keys, chains = audit_keys(db), tournaments.keys(db)
+            for name in tournament_games.lost_tournaments(db):
+                problem = f"tournament {quoted(name)}: its games are here, but it is missing"
+                yield LogCheck("tournament", problem=problem)
+        else:
+            row = tournaments.find_typed(db, tournament)
+            keys, chains = tournament_games.keys(db, row.name), [row.key]
+        for done, key in enumerate(keys, 1):
+            yield _stored(db, key)
+            progress(done, len(keys))
+        for chain in chains:
+            try:
+                sound = audit.audit_tournament(db, chain)
+                final = None if sound.status == RUNNING else sound.head.hex()
+                yield LogCheck("tournament", sound.name, final)
+            except TrekError as error:
+                yield LogCheck("tournament", problem=str(error))
+
+
+def _stored(db: Database, key: int) -> LogCheck:
+    try:
+        return _sound(audit_game(db, key))
+    except TrekError as error:
+        return LogCheck("game", problem=str(error))
+
+
+def _sound(record: GameRecord) -> LogCheck:
+    final = None if record.result is None else head(record.links).hex()
+    return LogCheck("game", record.started.game_id, final)

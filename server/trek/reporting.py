@@ -1,0 +1,12 @@
+"""How long work reports to its caller. Nothing in this package prints."""
+
+from collections.abc import Callable
+
+# Hears a line for the user, such as "Building mybot...".
+Notify = Callable[[str], None]
+# Hears how much is done, and of how much.
+Progress = Callable[[int, int], None]
+
+
+def ignore(*reported: object) -> None:
+    pass

@@ -1,0 +1,38 @@
+"""What all the games of a `play` or a duel share."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from trek.bots.build import prepared
+from trek.bots.spec import BotSpec, distinct_names
+from trek.games.registry import find_game
+from trek.match.setup import clock_with, run_seed
+from trek.reporting import Notify, ignore
+from trek.run.plan import Plan
+from trek.v1.log_pb2 import Origin, Started
+
+
+class RunSettings:
+    """Raises InputError. With no `db` the games are not stored."""
+
+    def __init__(
+        self,
+        game: str,
+        options: Mapping[str, object],
+        seed: int | str | None,
+        sandbox: bool,
+        db: Path | None,
+        notify: Notify = ignore,
+        **clock: int,
+    ) -> None:
+        self.game, self.db, self.notify = find_game(game), db, notify
+        self._options = self.game.read_options(options, Path())
+        self._seed, self._sandbox, self._clock = run_seed(seed), sandbox, clock_with(**clock)
+
+    def plan(self, bots: Iterable[BotSpec], origin: Origin.ValueType) -> Plan:
+        """Builds the bots, and gives each a name of its own."""
+        specs = [prepared(bot, self._sandbox, self.db, self.notify) for bot in distinct_names(bots)]
+        template = Started(
+            game=self.game.name, options=self._options, clock=self._clock, origin=origin
+        )
+        return Plan(specs, template, self._seed, self._sandbox)
