@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 # Hears a line for the user, such as "Building mybot...".
-Notify = Callable[[str], None]
+Notify = Callable[[str], object]
 # Hears how much is done, and of how much.
-Progress = Callable[[int, int], None]
+Progress = Callable[[int, int], object]
 
 
 def ignore(*reported: object) -> None:

@@ -1,8 +1,10 @@
-"""The names in `trekbot.__all__`, with their members and parameters."""
+"""The names in `trekbot.__all__` and `trek.__all__`, with their members and parameters."""
 
 import inspect
 import json
+from dataclasses import fields, is_dataclass
 
+import trek
 import trekbot
 from tests.release.sample import CLOCK
 
@@ -27,6 +29,19 @@ def python_sdk(sample):
         found[f"trekbot.{name}"] = {each: {"is": _kind(what)} for each, what in members.items()}
         for each, what in members.items():
             found |= _parameters(f"trekbot.{name}.{each}", what)
+    return found
+
+
+def library():
+    found = {"trek": {}}
+    for name in trek.__all__:
+        thing = getattr(trek, name)
+        found["trek"][name] = {"is": "class" if inspect.isclass(thing) else _kind(thing)}
+        if is_dataclass(thing):
+            found[f"trek.{name}"] = {field.name: {"is": "value"} for field in fields(thing)}
+        # Of the classes, a program makes only a Login.
+        if inspect.isfunction(thing) or thing is trek.Login:
+            found |= _parameters(f"trek.{name}", thing)
     return found
 
 

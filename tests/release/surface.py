@@ -11,13 +11,13 @@ from pathlib import Path
 from tests.release.commands import commands
 from tests.release.other_sdks import other_sdks
 from tests.release.outputs import outputs, submissions
-from tests.release.python_sdk import python_sdk
+from tests.release.python_sdk import library, python_sdk
 from tests.release.routes import routes
 from tests.release.sample import sample_in
 
 FILE = "surface.json"
 # The parts that are read from the code, and those that are found by running it on a sample.
-READ = {"commands": commands, "other SDKs": other_sdks}
+READ = {"commands": commands, "library": library, "other SDKs": other_sdks}
 RUN = {"outputs": outputs, "submissions": submissions, "routes": routes, "Python SDK": python_sdk}
 
 _SAME = "as "

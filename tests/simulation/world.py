@@ -249,7 +249,7 @@ class _Loop(asyncio.SelectorEventLoop):
             self.stop()
             self.run_forever()
         self.close()
-        # The fair clock keeps every loop for good, and should not keep the world with it.
+        # The fair clock keeps a loop until the next begins, and should not keep the world with it.
         self._process = None
         self.set_exception_handler(lambda loop, context: None)
 

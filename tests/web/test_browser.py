@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
+import trek
 from tests.scripted import Scripted, field
 from tests.web.client import viewer_of
 from tests.web.records import LONG, MARKUP, NAMES, open_cup, play_cup, steps_of, store_game
@@ -231,6 +232,23 @@ def test_an_export_plays_with_no_server(page, arena, trekctl, tmp_path, game):
     expect(page.locator("#player")).to_have_css("display", "grid")
     expect(page.locator("#receipt")).to_have_text(head(record.links).hex())
     assert page.locator("a[href]:not([href^='#']), img").count() == 0
+
+
+@pytest.mark.parametrize("shown", [lambda result: result, trek.replay], ids=["result", "replay"])
+def test_a_notebook_shows_a_game_in_a_frame_of_its_own(page, tmp_path, shown):
+    name = '"></iframe><b id=x>'
+    [result] = trek.play({name: "builtin:greedy", "other": "builtin:random"}, seed=1)
+    notebook = tmp_path / "notebook.html"
+    notebook.write_text(f"<!doctype html><h1>Notebook</h1>{shown(result)._repr_html_() * 2}")
+    page.context.set_offline(True)
+    page.goto(notebook.as_uri())
+    viewer = page.frame_locator("iframe >> nth=1")
+    expect(viewer.locator("#scrub")).not_to_have_value("0")
+    viewer.locator("#position").click()
+    viewer.locator("#last").click()
+    expect(viewer.locator("#result .name").first).to_have_text(name)
+    expect(viewer.locator("#receipt")).to_have_text(result.head)
+    assert page.locator("#x").count() == 0
 
 
 def test_a_published_site_opens_from_the_disk(page, arena, trekctl, tmp_path):

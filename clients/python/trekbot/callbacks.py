@@ -24,11 +24,7 @@ class Callbacks:
             self.on_start(Start(context))
 
     def turn(self, turn: play_pb2.Turn, received: float) -> str:
-        context = self._contexts[turn.game_id]
-        context.unread.append(turn.events)
-        action = self.choose(Turn(context, turn, received))
-        if not isinstance(action, str):
-            raise TypeError(f"the bot must return one of {turn.legal}, not {action!r}")
+        action = action_of(self.choose, self._contexts[turn.game_id].turn(turn, received))
         _flush()
         return action
 
@@ -41,6 +37,13 @@ class Callbacks:
         if self.on_end:
             self.on_end(End(context, end))
         _flush()
+
+
+def action_of(choose: Callable[[Turn], str], turn: Turn) -> str:
+    action = choose(turn)
+    if not isinstance(action, str):
+        raise TypeError(f"the bot must return one of {turn.legal}, not {action!r}")
+    return action
 
 
 def keep_receipt(end: play_pb2.GameEnd) -> None:

@@ -88,7 +88,7 @@ class Backoff:
     def __init__(
         self,
         server: str,
-        warn: Callable[[str], None],
+        warn: Callable[[str], object],
         now: Callable[[], float] = time.monotonic,
     ) -> None:
         self._server = printable(server)

@@ -1,13 +1,11 @@
 """The forward model: the referee's own rules, from a position that a seat can work out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from random import Random
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from trek.games.game import Rules
 from trek.games.plain import unwrapped
-from trek.v1.game_pb2 import Event
-from trek.v1.play_pb2 import GameStart
+from trek.v1.game_pb2 import Event, Options
 from trekbot.messages import GameView
 
 T = TypeVar("T")
@@ -27,14 +25,28 @@ class _RandomDice:
 
 
 class Position:
-    """A point in a game at which someone must decide, or its end. It never changes."""
+    """A point in a game at which someone must decide, or its end. It never changes.
 
-    __slots__ = ("_dice", "_rules", "_state")
+    Positions are equal, and hash alike, if they differ only in the order of unseen cards.
+    """
 
-    def __init__(self, rules: Rules[Any], state: object, dice: _RandomDice) -> None:
-        self._rules = rules
-        self._state = state
-        self._dice = dice
+    __slots__ = ("_model", "_rules", "_state")
+
+    def __init__(self, model: "Model", state: object) -> None:
+        self._model, self._rules, self._state = model, model.rules, state
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Position) and self._value() == other._value()
+
+    def __hash__(self) -> int:
+        return hash(self._value())
+
+    def __repr__(self) -> str:
+        now = f"legal={dict(self.legal)}" if self.legal else f"over, ranks={self.ranks}"
+        return f"<Position of {self._model.setup[0]}: {now}>"
+
+    def _value(self) -> Hashable:
+        return self._model.setup, self._rules.knowable(self._state)
 
     @property
     def legal(self) -> Mapping[int, Sequence[str]]:
@@ -65,24 +77,27 @@ class Position:
 
         Raises ValueError if an action is missing or not legal.
         """
-        state, _ = self._rules.apply(self._state, actions, self._dice)
-        return Position(self._rules, state, self._dice)
+        state, _ = self._rules.apply(self._state, actions, self._model.dice)
+        return Position(self._model, state)
 
 
 class Model:
     """Follows one game's public events, only as far as it is asked to."""
 
-    def __init__(self, start: GameStart, random: Random) -> None:
+    def __init__(
+        self, name: str, options: Options, seats: int, version: int | None, random: Random
+    ) -> None:
         from trek.games.registry import GAMES
 
-        game = GAMES[start.game]
-        self._rules = game.rules(start.options, len(start.players), start.rules_version or None)
-        self._spectator = self._rules.spectator()
-        self._dice = _RandomDice(random)
+        version = version or GAMES[name].version
+        self.rules = GAMES[name].rules(options, seats, version)
+        self.setup = name, version, seats, options.SerializeToString(deterministic=True)
+        self.dice = _RandomDice(random)
+        self._spectator = self.rules.spectator()
         self._seen = 0
 
     def position(self, history: Sequence[Event]) -> Position:
         for event in history[self._seen :]:
             self._spectator.see(event)
         self._seen = len(history)
-        return Position(self._rules, self._spectator.state(self._dice), self._dice)
+        return Position(self, self._spectator.state(self.dice))

@@ -64,7 +64,7 @@ class _GameProgress:
 
 
 class Session:
-    def __init__(self, player: Player, max_games: int, warn: Callable[[str], None]) -> None:
+    def __init__(self, player: Player, max_games: int, warn: Callable[[str], object]) -> None:
         self.welcome: Welcome | None = None
         # The host's reason, once it has said goodbye. The stream is then not to be reopened.
         self.goodbye: str | None = None

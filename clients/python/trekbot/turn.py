@@ -28,7 +28,14 @@ class SeatContext:
 
     @cached_property
     def model(self) -> Model:
-        return Model(self.start, self.random)
+        start = self.start
+        return Model(
+            start.game, start.options, len(start.players), start.rules_version, self.random
+        )
+
+    def turn(self, turn: play_pb2.Turn, received: float) -> "Turn":
+        self.unread.append(turn.events)
+        return Turn(self, turn, received)
 
     def history(self) -> Sequence[Event]:
         for events in self.unread:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from trek.client.login import Login, resolve
 from trek.errors import InputError
+from trek.inputs.limits import checked_path
 from trek.inputs.text import spelling
 from trek.log.archive import Archive, LocalArchive
 from trek.log.database import Database, open_to_amend, open_to_read
@@ -33,8 +34,13 @@ def open_backend(db: Db | None, notify: Notify = ignore) -> "Backend":
     if db is None:
         raise InputError("name the database that holds the games, with db=")
     if isinstance(db, Login):
-        return ArenaBackend(resolve(db.server, db.token, db.ca), notify)
-    return LocalBackend(Path(db), notify)
+        return ArenaBackend(resolve(db.server, db.token, db.ca and str(db.ca)), notify)
+    return LocalBackend(checked_path("db", db), notify)
+
+
+def absolute(db: Db) -> Db:
+    """For a result to find its log by, after the working folder has changed."""
+    return db if isinstance(db, Login) else Path(db).absolute()
 
 
 class Backend(ABC):

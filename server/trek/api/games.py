@@ -1,13 +1,18 @@
 """Games as they are listed."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from itertools import chain, islice
+from os import PathLike
 
-from trek.api.backend import Db, open_backend
+from trek.api.backend import Db, absolute, open_backend
+from trek.api.logs import finished_log
 from trek.games.registry import find_game
-from trek.inputs.limits import check_range
+from trek.inputs.limits import check_range, checked_path
 from trek.log.archive import Query
-from trek.log.index import Listing
+from trek.log.index import FINISHED, Listing
+from trek.match.chain import Link
 
 MAX_LAST = 1_000_000
 
@@ -33,10 +38,19 @@ class GameResult:
     time: int
     head: str | None
 
+    def _repr_html_(self) -> str | None:
+        from trek.api.notebook import viewer_html
 
-def result_of(listing: Listing) -> GameResult:
+        if self.status != FINISHED:
+            return None
+        with log_of(self) as links:
+            return viewer_html(links)
+
+
+def result_of(listing: Listing, log: list[Link] | Db | None = None) -> GameResult:
+    """`log` is the game's own, or where that is stored."""
     game, seats = listing
-    return GameResult(
+    result = GameResult(
         *game[:3],
         players=[seat.name for seat in seats],
         ranks=[seat.rank for seat in seats if seat.rank is not None],
@@ -52,15 +66,47 @@ def result_of(listing: Listing) -> GameResult:
         time=game.time,
         head=game.head,
     )
+    # Not a field, so that the fields are just those of the JSON.
+    object.__setattr__(result, "_log", log)
+    return result
+
+
+def log_of(
+    game: str | PathLike[str] | GameResult, db: Db | None = None
+) -> AbstractContextManager[list[Link]]:
+    """A finished game's."""
+    if isinstance(game, GameResult):
+        log = vars(game).get("_log")
+        return nullcontext(log) if isinstance(log, list) else finished_log(game.game_id, db or log)
+    return finished_log(game if isinstance(game, str) else checked_path("the game", game), db)
+
+
+def list_games(
+    db: Db,
+    *,
+    game: str | None = None,
+    tournament: str | None = None,
+    bot: str | None = None,
+    last: int | None = None,
+) -> list[GameResult]:
+    """The stored games that match, oldest first. With `last`, only so many of the newest."""
+    return list(find_games(db, game, tournament, bot, last))
 
 
 def find_games(
     db: Db, game: str | None, tournament: str | None, bot: str | None, last: int | None
 ) -> Iterator[GameResult]:
-    """Oldest first, read as they are asked for."""
+    """Oldest first, read as they are asked for. Bad input is refused at once."""
     if last is not None:
         check_range("last", last, 1, MAX_LAST)
     kind = None if game is None else find_game(game).name
-    with open_backend(db).archive() as archive:
-        found = archive.games(Query(kind, tournament, bot, newest_first=bool(last), limit=last))
-        yield from map(result_of, reversed(list(found)) if last else found)
+    query = Query(kind, tournament, bot, newest_first=bool(last), limit=last)
+
+    def read() -> Iterator[GameResult]:
+        with open_backend(db).archive() as archive:
+            home, found = absolute(db), archive.games(query)
+            for listing in reversed(list(found)) if last else found:
+                yield result_of(listing, home)
+
+    results = read()
+    return chain(list(islice(results, 1)), results)

@@ -12,11 +12,11 @@ from trek.match.chain import BadLog, Link
 
 
 @contextmanager
-def finished_log(game: str, db: Db) -> Iterator[list[Link]]:
+def finished_log(game: str | Path, db: Db | None) -> Iterator[list[Link]]:
     """A BadLog raised inside is given the game's name."""
-    subject = game
+    subject = str(game)
     try:
-        if is_file(game):
+        if isinstance(game, Path) or is_file(game):
             yield read_export(Path(game))
             return
         with open_backend(db).archive() as archive:

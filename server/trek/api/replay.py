@@ -1,12 +1,16 @@
 """A finished game, step by step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
+from trek.api.backend import Db
+from trek.api.games import GameResult, log_of
 from trek.api.logs import check_seat
 from trek.errors import InputError
 from trek.games.plain import plain, unwrapped
+from trek.inputs.text import plural, printable
 from trek.match.chain import Link, head
 from trek.match.narration import Narrator
 from trek.match.replay import Replayer
@@ -54,9 +58,42 @@ class Replay:
     ending: str | None
     head: str
 
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self.steps)
 
-def replay_of(links: Sequence[Link], seat: int | None, step: int | None) -> Replay:
-    """With `seat`, the views and legal actions are that seat's. With `step`, it has only that."""
+    def __repr__(self) -> str:
+        return f"<Replay of {self.game} {self.game_id}: {plural(len(self.steps), 'step')}>"
+
+    def __str__(self) -> str:
+        """What `trekctl replay` prints."""
+        return "\n".join(map(printable, _lines(self, *vars(self)["_made_from"])))
+
+    def _repr_html_(self) -> str:
+        from trek.api.notebook import viewer_html
+
+        return viewer_html(vars(self)["_made_from"][0])
+
+
+def replay(
+    id_or_file: str | PathLike[str] | GameResult,
+    *,
+    db: Db | None = None,
+    seat: int | None = None,
+    step: int | None = None,
+) -> Replay:
+    """Runs a finished game again from its log. Raises TrekError if the log does not verify.
+
+    The game is a result, an exported file, or in `db` an id, a prefix of one or `last`. With
+    `seat`, views and legal actions are that seat's. With `step`, `steps` holds only that one.
+    """
+    with log_of(id_or_file, db) as links:
+        replayed = _replayed(links, seat, step)
+    # Not a field, so that the fields are just those of the JSON.
+    object.__setattr__(replayed, "_made_from", (links, seat, step))
+    return replayed
+
+
+def _replayed(links: Sequence[Link], seat: int | None, step: int | None) -> Replay:
     replayer = Replayer(links)
     referee, started = replayer.referee, replayer.referee.started
     check_seat(seat, len(started.players))
@@ -85,10 +122,7 @@ def replay_of(links: Sequence[Link], seat: int | None, step: int | None) -> Repl
     )
 
 
-def replay_lines(
-    links: Sequence[Link], replay: Replay, seat: int | None, step: int | None
-) -> list[str]:
-    """The same replay for a terminal."""
+def _lines(replay: Replay, links: Sequence[Link], seat: int | None, step: int | None) -> list[str]:
     log = Replayer(links).log
     narrator = Narrator(log[0].started, range(len(replay.players)) if seat is None else [seat])
     lines = []

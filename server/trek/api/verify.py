@@ -3,18 +3,21 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from trek.api.backend import Db, open_backend
 from trek.api.logs import finished_log, is_file
+from trek.client.login import Login
 from trek.errors import InputError, TrekError
+from trek.inputs.limits import checked_path
 from trek.inputs.text import quoted
 from trek.log import tournament_games, tournaments
 from trek.log.archive import LocalArchive
 from trek.log.audit import audit_game, audit_keys, verified
-from trek.log.database import Database
+from trek.log.database import Database, is_database
 from trek.log.index import RUNNING
-from trek.match.chain import BadLog, head
+from trek.match.chain import BadLog
 from trek.match.record import GameRecord
 from trek.reporting import Progress, ignore
 
@@ -37,6 +40,28 @@ class LogCheck(NamedTuple):
     name: str | None = None
     head: str | None = None
     problem: str | None = None
+
+
+def verify(
+    db_or_export: Db,
+    *,
+    games: Iterable[str] = (),
+    tournament: str | None = None,
+    head: str | None = None,
+) -> Verification:
+    """Checks an exported game, or all of a database, or just its `games` or one `tournament`.
+
+    `head` is a receipt that one of the logs must end in. A bad log is reported, not raised.
+    """
+    source, games = db_or_export, [games] if isinstance(games, str) else list(games)
+    if games and tournament is not None:
+        raise InputError("name the games or a tournament to verify, not both")
+    if not (games or tournament or isinstance(source, Login)):
+        path = checked_path("the database or export", source)
+        if path.suffix != ".db" and not (path.is_file() and is_database(path)):
+            return summed_up([check_game(source, path)], head)
+    checks = (check_game(source, game) for game in games)
+    return summed_up(checks if games else check_all(source, tournament), head)
 
 
 def summed_up(
@@ -63,9 +88,9 @@ def summed_up(
     )
 
 
-def check_game(db: Db, game: str) -> LogCheck:
+def check_game(db: Db, game: str | Path) -> LogCheck:
     try:
-        if not is_file(game):
+        if isinstance(game, str) and not is_file(game):
             with open_backend(db).archive() as archive:
                 game_id = archive.find(game).game.game_id
                 if isinstance(archive, LocalArchive):
@@ -113,5 +138,5 @@ def _stored(db: Database, key: int) -> LogCheck:
 
 
 def _sound(record: GameRecord) -> LogCheck:
-    final = None if record.result is None else head(record.links).hex()
+    final = None if record.result is None else record.links[-1][1].hex()
     return LogCheck("game", record.started.game_id, final)

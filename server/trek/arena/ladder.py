@@ -5,7 +5,6 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 
 from trek.arena.scheduler import Scheduler, house_bot
@@ -66,7 +65,7 @@ class Ladder:
         self._scheduler, self._rules = scheduler, rules
         self._random = random or Random()
         self._now = asyncio.get_running_loop().time
-        self._options = {game: find_game(game).read_options({}, Path()) for game in rules.games}
+        self._options = {game: find_game(game).options() for game in rules.games}
         self._house = {name: house_bot(f"builtin:{name}") for name in HOUSE_BOTS}
         self._bots: defaultdict[_Key, _LadderBot] = defaultdict(_LadderBot)
         # A running Elo by game, used only to choose opponents.

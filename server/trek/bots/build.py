@@ -48,7 +48,7 @@ def build(
     spec: BotSpec,
     sandbox: bool = False,
     *,
-    on_start: Callable[[], None] | None = None,
+    on_start: Callable[[], object] | None = None,
     seconds: float = BUILD_SECONDS,
 ) -> bool:
     """Builds a bot unless this version is built, and says whether it did. Blocks.

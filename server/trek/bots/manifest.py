@@ -23,6 +23,7 @@ from trek.bots.folder import BOT_FILE, STATE_FOLDER, WorkPeriod, save, state_fol
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE, read_text
 from trek.inputs.text import normal_name
+from trek.log.database import is_database
 
 MAX_SOURCE_FILES = 20_000
 MAX_SOURCE_BYTES = 2048 * MEGABYTE
@@ -39,7 +40,6 @@ _CODE = re.compile(
     r"|zig|nim|swift|r|toml)$|(^|/)(Makefile|CMakeLists\.txt)$",
     re.IGNORECASE,
 )
-_DATABASE_PART = re.compile(r"^trek\.db$|\.db\.\w*lock$|-(wal|shm|journal)$")
 
 
 class _Seen(NamedTuple):
@@ -57,20 +57,6 @@ def source_files(folder: Path) -> list[Path]:
 def folder_version(folder: Path) -> str:
     lines = sorted(f"{normal_name(name)}\0{digest}\n" for name, digest in _digests(folder).items())
     return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()[:VERSION_LENGTH]
-
-
-def is_database(path: Path) -> bool:
-    """Whether a regular file may be a trekctl database, or one of the files kept beside it."""
-    # One that is in use must not be opened: closing it would drop SQLite's locks in this process.
-    if _DATABASE_PART.search(path.name) or os.path.lexists(f"{path}-wal"):
-        return True
-    try:
-        with path.open("rb", buffering=0) as file:
-            header = file.read(72)
-    except OSError:
-        return False
-    write_ahead, application = header[18:19] == b"\2", header[68:]
-    return header.startswith(b"SQLite format 3\0") and (write_ahead or application == b"trek")
 
 
 def _digests(folder: Path) -> dict[str, str]:

@@ -1,10 +1,10 @@
 """`[NAME=]SPEC`: how a bot is named on a command line or in a tournament file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
-from typing import Literal
+from typing import Any, Literal
 
 from trek.bots.folder import BOT_FILE
 from trek.errors import InputError, suggest
@@ -13,7 +13,7 @@ from trek.inputs.commands import split_command
 from trek.inputs.text import MAX_NAME_LENGTH, as_name, checked_name, keyword, quoted
 from trek.v1.game_pb2 import Player
 
-Kind = Literal["house", "stdio", "grpc", "human"]
+Kind = Literal["house", "stdio", "grpc", "human", "function"]
 
 _NAMED = re.compile(r"([^\s/=]+)=(.*)", re.DOTALL)
 # Programs that only start a bot, and so make a poor name for it.
@@ -42,6 +42,7 @@ class BotSpec:
     vendor: tuple[str, ...] = ()
     # The run's, which the sandbox hides. It may be made only after the bot has started.
     database: Path | None = None
+    function: Callable[[Any], str] | None = None
 
     @property
     def player(self) -> Player:

@@ -9,8 +9,9 @@ from pathlib import Path
 from trek.bots.build import vendor
 from trek.bots.bundle import pack
 from trek.bots.folder import STATE_FOLDER, save
-from trek.bots.manifest import is_database, source_files
+from trek.bots.manifest import source_files
 from trek.bots.spec import BotSpec
+from trek.log.database import is_database
 from trek.reporting import Notify, ignore
 
 # Left out of a version, though a build needs them.

@@ -1,7 +1,6 @@
 """Sets up the games' scenarios for `trekctl check`, with rivals that do as they are told."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 
 from trek.games.chance import derive
@@ -35,7 +34,7 @@ def stage(
         else player
         for seat, rival in enumerate(scenario.table)
     ]
-    options = game.read_options(scenario.options, Path())
+    options = game.options(scenario.options)
     for attempt in range(_ATTEMPTS):
         seed = derive(scenario.title.encode(), f"attempt {attempt}")
         setup = Started(

@@ -11,7 +11,11 @@ from trek.inputs.files import MEGABYTE, read_text
 
 @dataclass(frozen=True)
 class Login:
-    server: str
+    """An arena, in place of a `db`. What is left out comes from TREK_SERVER, TREK_TOKEN and
+    TREK_CA, or else from the login that `trekctl login` saved.
+    """
+
+    server: str = ""
     token: str | None = field(default=None, repr=False)
     ca: str | None = None
 

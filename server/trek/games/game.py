@@ -1,6 +1,6 @@
 """The interface that every game implements. Rules are pure: no I/O, clock or hidden randomness."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
@@ -82,6 +82,9 @@ class Rules(Protocol[S]):
 
     def standing(self, state: S) -> Standing:
         """The result if the game stopped here."""
+
+    def knowable(self, state: S) -> Hashable:
+        """The state less what no seat can know, such as the order of a deck."""
 
     def spectator(self) -> Spectator[S]: ...
 
@@ -166,9 +169,19 @@ class Game:
     def version(self) -> int:
         return max(self.versions)
 
+    def options(self, given: Mapping[str, object] | None = None) -> Options:
+        """With paths relative to the working folder."""
+        if not isinstance(given, Mapping | None):
+            raise InputError("options: must be a dict of the game's options by name")
+        pairs = (given or {}).items()
+        named = {str(k): str(v) if isinstance(v, Path) else v for k, v in pairs}
+        return self.read_options(named, Path())
+
     def check_seats(self, seats: int) -> None:
-        if seats not in self.seats:
-            raise InputError(f"{self.name} seats {self.seats[0]} to {self.seats[-1]}, not {seats}")
+        if isinstance(seats, float) or seats not in self.seats:
+            raise InputError(
+                f"{self.name} seats {self.seats[0]} to {self.seats[-1]}, not {seats!r}"
+            )
 
     def rules(self, options: Options, seats: int, version: int | None = None) -> Rules[Any]:
         self.check_seats(seats)

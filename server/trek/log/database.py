@@ -5,6 +5,7 @@ that run once a game. Those use sqlite3: importing sqlite-utils would double a c
 """
 
 import os
+import re
 import sqlite3
 import tempfile
 import time
@@ -23,6 +24,7 @@ APPLICATION_ID = int.from_bytes(b"trek")
 # The number of migrations in schema.py.
 VERSION = 1
 _BUSY_SECONDS = 30
+_DATABASE_PART = re.compile(r"^trek\.db$|\.db\.\w*lock$|-(wal|shm|journal)$")
 
 
 class StorageError(TrekError):
@@ -144,6 +146,20 @@ def copy_database(db: Database, target: Path) -> None:
     finally:
         os.close(handle)
         Path(partial).unlink(missing_ok=True)
+
+
+def is_database(path: Path) -> bool:
+    """Whether a regular file may be a trekctl database, or one of the files kept beside it."""
+    # One that is in use must not be opened: closing it would drop SQLite's locks in this process.
+    if _DATABASE_PART.search(path.name) or os.path.lexists(f"{path}-wal"):
+        return True
+    try:
+        with path.open("rb", buffering=0) as file:
+            header = file.read(72)
+    except OSError:
+        return False
+    write_ahead, application = header[18:19] == b"\2", header[68:]
+    return header.startswith(b"SQLite format 3\0") and (write_ahead or application == b"trek")
 
 
 def _connect(path: Path, mode: str) -> tuple[Database, int]:

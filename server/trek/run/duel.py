@@ -1,6 +1,5 @@
 """Plays paired deals between a new bot and an old one until the test has its verdict."""
 
-import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import aclosing
 from itertools import cycle, islice
@@ -14,6 +13,7 @@ from trek.match.record import GameRecord
 from trek.rating.results import points
 from trek.rating.sprt import Sprt
 from trek.reporting import ignore
+from trek.run.blocking import run_blocking
 from trek.run.duel_result import DuelResult, conclusion
 from trek.run.executor import Executor, Parallelism
 from trek.run.lineup import MAX_GAMES
@@ -56,7 +56,7 @@ class Duel:
 
     def play(self, workers: int | None, after_deal: Callable[[], None] = ignore) -> DuelResult:
         """Games that workers played beyond the verdict are neither counted nor stored."""
-        asyncio.run(self._play(Parallelism(workers), after_deal))
+        run_blocking(self._play(Parallelism(workers), after_deal))
         test, names, estimate = self.test, (self._new, self._old), self.test.estimate()
         stronger, text = conclusion(test.verdict, estimate, names, test.elo0, test.elo1)
         low, high = (end and round(end, 1) for end in estimate[1:])

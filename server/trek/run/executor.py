@@ -43,6 +43,10 @@ class Executor:
 
     def __init__(self, plan: Plan, seats: int, parallelism: Parallelism, notify: Notify) -> None:
         self._plan, self._seats, self._parallelism, self._notify = plan, seats, parallelism, notify
+        if any(spec.function for spec in plan.specs):
+            if parallelism not in (Parallelism(), Parallelism(workers=1)):
+                raise InputError("a function plays only in this process; leave `workers` out")
+            self._parallelism = Parallelism(workers=1)
         self._broken = dict(plan.broken)
         self._lineup = replace(plan, broken=self._broken).lineup()
         self._stack = AsyncExitStack()

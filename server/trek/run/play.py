@@ -1,6 +1,5 @@
 """Plays games at one table. Seats rotate, and each deal is played once in each rotation."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 
@@ -8,6 +7,7 @@ from trek.bots.spec import BotSpec
 from trek.inputs.limits import check_range
 from trek.log.recorder import recording
 from trek.match.record import GameRecord
+from trek.run.blocking import run_blocking
 from trek.run.lineup import MAX_GAMES, Lineup
 from trek.run.settings import RunSettings
 from trek.table.seat import Bot
@@ -36,4 +36,4 @@ def play_games(
                     async for record in records:
                         store(record)
 
-    asyncio.run(play())
+    run_blocking(play())

@@ -1,13 +1,14 @@
 """What all the games of a `play` or a duel share."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from os import PathLike
 
 from trek.bots.build import prepared
 from trek.bots.spec import BotSpec, distinct_names
 from trek.games.registry import find_game
+from trek.inputs.limits import checked_path
 from trek.match.setup import clock_with, run_seed
-from trek.reporting import Notify, ignore
+from trek.reporting import Notify
 from trek.run.plan import Plan
 from trek.v1.log_pb2 import Origin, Started
 
@@ -18,15 +19,16 @@ class RunSettings:
     def __init__(
         self,
         game: str,
-        options: Mapping[str, object],
+        options: Mapping[str, object] | None,
         seed: int | str | None,
         sandbox: bool,
-        db: Path | None,
-        notify: Notify = ignore,
+        db: str | PathLike[str] | None,
+        notify: Notify,
         **clock: int,
     ) -> None:
-        self.game, self.db, self.notify = find_game(game), db, notify
-        self._options = self.game.read_options(options, Path())
+        self.game, self.notify = find_game(game), notify
+        self.db = None if db is None else checked_path("db", db)
+        self._options = self.game.options(options)
         self._seed, self._sandbox, self._clock = run_seed(seed), sandbox, clock_with(**clock)
 
     def plan(self, bots: Iterable[BotSpec], origin: Origin.ValueType) -> Plan:

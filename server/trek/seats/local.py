@@ -12,6 +12,10 @@ def open_bot(spec: BotSpec, clock: Clock, *, sandbox: bool = False, inline: bool
         from trek.seats.house import HouseBot
 
         return HouseBot(spec, inline)
+    if spec.function:
+        from trek.seats.function import FunctionBot
+
+        return FunctionBot(spec.player, spec.function)
     if spec.kind == "stdio":
         from trek.seats.json_lines import JsonLinesBot
 

@@ -7,7 +7,6 @@ the host was not listening, and only a normal beat's length of that gap counts.
 import asyncio
 import math
 from collections.abc import Callable
-from weakref import WeakKeyDictionary
 
 _BEAT = 0.005
 _LONGEST_GAP = 0.010
@@ -80,12 +79,14 @@ class FairClock:
             asyncio.get_running_loop().call_later(_BEAT, self._beat)
 
 
-_clocks: WeakKeyDictionary[asyncio.AbstractEventLoop, FairClock] = WeakKeyDictionary()
+_clocks: dict[asyncio.AbstractEventLoop, FairClock] = {}
 
 
 def fair_clock() -> FairClock:
     """The running event loop's clock. A loop with fake time gives a fake clock."""
     loop = asyncio.get_running_loop()
     if loop not in _clocks:
+        for closed in [each for each in list(_clocks) if each.is_closed()]:
+            _clocks.pop(closed, None)
         _clocks[loop] = FairClock(loop.time)
     return _clocks[loop]

@@ -51,7 +51,7 @@ class AnswerSink(Protocol):
 
 
 class Seat(ABC):
-    """One bot in one game. No method blocks or raises; `turn` may answer before it returns."""
+    """One bot in one game. Only a function's seat blocks or raises; `turn` may answer at once."""
 
     def ask(self, question: Question) -> None:
         """A seat that answers at once may spare itself the whole message."""

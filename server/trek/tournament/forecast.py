@@ -1,6 +1,5 @@
 """How large a tournament is and how long it may take, found without starting any program."""
 
-import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from trek.bots.spec import BotSpec
 from trek.log.database import open_to_read
 from trek.match.record import GameRecord
+from trek.run.blocking import run_blocking
 from trek.run.plan import Booking, Plan
 from trek.run.workers.sizing import asked_at_once, default_workers
 from trek.tournament.field import local_field
@@ -69,7 +69,7 @@ def _a_game(plan: Plan, seats: int) -> tuple[float, float]:
         for spec in plan.specs
     ]
     began = time.monotonic()
-    records = asyncio.run(_sample(replace(plan, specs=stand_ins), seats))
+    records = run_blocking(_sample(replace(plan, specs=stand_ins), seats))
     least = (time.monotonic() - began) / len(records)
 
     clock = plan.template.clock

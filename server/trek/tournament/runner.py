@@ -1,6 +1,5 @@
 """Runs or resumes a tournament file on this machine's database."""
 
-import asyncio
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, aclosing
@@ -14,6 +13,7 @@ from trek.log.index import RUNNING
 from trek.log.recorder import Recorder
 from trek.log.tournament_games import thinking_times
 from trek.reporting import Notify, Progress
+from trek.run.blocking import run_blocking
 from trek.run.executor import Executor, Parallelism
 from trek.run.plan import Booking, Plan
 from trek.table.seat import BrokenBot
@@ -63,7 +63,7 @@ class _Run:
         # Outside the event loop, where Ctrl-C can break into a build.
         plan = self._built(field, settings)
         executor = Executor(plan, settings.seats, parallelism, self._notify)
-        return asyncio.run(self._play(begun, settings, executor))
+        return run_blocking(self._play(begun, settings, executor))
 
     def _built(self, field: Sequence[LocalBot], settings: TournamentSettings) -> Plan:
         broken = {bot.spec.name: bot.problem for bot in field if bot.problem}
@@ -152,6 +152,7 @@ class _Rounds:
                         if self._wanted((fixture, table)):
                             recorder.add(record)
                 recorder.flush()
+        self._count()
 
     def _bookings(self) -> Iterator[Booking]:
         for booking in self._tournament.pending():

@@ -1,7 +1,6 @@
 """What makes a TournamentSettings playable, whether it came from a file or over the wire."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from trek.errors import InputError, suggest
 from trek.games.registry import DEFAULT_GAME, find_game
@@ -51,7 +50,7 @@ def checked_terms(given: TournamentSettings) -> TournamentSettings:
     for key, limits in CLOCK_RANGES.items():
         check_range(f"clock, {key}", getattr(settings.clock, key), *limits)
     if not settings.options.WhichOneof("game"):
-        settings.options.CopyFrom(game.read_options({}, Path()))
+        settings.options.CopyFrom(game.options())
     check_range(f"seats, for {game.name}", settings.seats, game.seats[0], game.seats[-1])
     game.rules(settings.options, settings.seats)
     return settings

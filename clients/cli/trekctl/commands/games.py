@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import chain, islice, zip_longest
+from itertools import zip_longest
 
 import click
 
@@ -34,18 +34,17 @@ def games(
       trekctl games --tournament spring-cup --csv > results.csv
     """
     found = find_games(db, game, tournament, bot, last)
-    # Read before anything is printed, so that a refusal comes alone.
-    first = list(islice(found, 1))
     if form == "csv":
-        say_csv(_COLUMNS, _rows(chain(first, found)))
+        say_csv(_COLUMNS, _rows(found))
         return
-    for each in chain(first, found):
+    each = None
+    for each in found:
         if form == "json":
             say_json(each)
         else:
             when = f"{datetime.fromtimestamp(each.time, UTC):%Y-%m-%d %H:%M}"
             say(f"{each.game_id}  {when}  {each.game:11}  {outcome(each.players, each)}")
-    if not first and form == "text":
+    if each is None and form == "text":
         note("No games match.")
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from trek.api.ratings import ratings as compute_ratings
+import trek
 from trek.log.ratings import RatingRow
 from trek.rating.elo import DEFAULT_PRIOR, METHODS
 from trekctl.listings import say_ratings
@@ -49,7 +49,7 @@ def ratings(form: Form, **arguments: Any) -> None:
       trekctl ratings --tournament spring-cup
       trekctl ratings --from results.csv --prior 0 --json
     """
-    rows = compute_ratings(**arguments)
+    rows = trek.ratings(**arguments)
     if form != "json":
         rows.sort(key=lambda row: (row.game or "", row.rank))
     if say_records(RatingRow, rows, form):

@@ -1,10 +1,9 @@
 import click
 
+import trek
 from trek.api.backend import Db
-from trek.api.logs import finished_log
-from trek.api.replay import replay_lines, replay_of
 from trekctl.options import db_or_arena, json_option
-from trekctl.output import say, say_json
+from trekctl.output import say_json
 
 
 @click.command()
@@ -24,10 +23,8 @@ def replay(game: str, seat: int | None, step: int | None, db: Db, as_json: bool)
       trekctl replay k3f9 --seat 1 --step 12
       trekctl replay game.jsonl --json
     """
-    with finished_log(game, db) as links:
-        replayed = replay_of(links, seat, step)
+    replayed = trek.replay(game, db=db, seat=seat, step=step)
     if as_json:
         say_json(replayed)
     else:
-        for line in replay_lines(links, replayed, seat, step):
-            say(line)
+        click.echo(replayed)

@@ -45,6 +45,9 @@ class EchoTango:
     def standing(self, state: State) -> Standing:
         return MutableState(self._track, state).standing()
 
+    def knowable(self, state: State) -> State:
+        return state._replace(deck=())
+
     def spectator(self) -> EchoTangoSpectator:
         return EchoTangoSpectator(self._track, self._max_turns, self._seats)
 

@@ -77,6 +77,9 @@ class TrickyTrek:
     def standing(self, state: State) -> Standing:
         return standing_of(state)
 
+    def knowable(self, state: State) -> State:
+        return state
+
     def spectator(self) -> TrickyTrekSpectator:
         return TrickyTrekSpectator(self._options, self._seats)
 

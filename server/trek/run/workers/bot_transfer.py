@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trek.bots.folder import STATE_FOLDER
-from trek.bots.manifest import is_database, source_files
+from trek.bots.manifest import source_files
 from trek.bots.spec import BotSpec
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE
+from trek.log.database import is_database
 from trek.run.plan import Plan
 
 MAX_PACKED_BYTES = 512 * MEGABYTE

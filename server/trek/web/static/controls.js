@@ -46,7 +46,11 @@ function listenToControls(player) {
   on("#play", "click", () => player.toggle());
   on("#forward", "click", () => player.seek(player.index + 1));
   on("#last", "click", () => goToEnd(player));
-  on("#position", "click", () => player.seek(player.index));
+  on("#position", "click", (event) => {
+    // In a notebook's frame the link would lead to the notebook.
+    if (location.protocol === "about:") event.preventDefault();
+    player.seek(player.index);
+  });
   on("#scrub", "input", () => player.seek(scrub.valueAsNumber));
   on("#speed", "change", () => shiftSpeed(player, 0));
   on("#viewer", "change", () => view(player, viewer.value));

@@ -1,0 +1,78 @@
+"""Stored games as rows to learn from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from trek.api.backend import Db, absolute, open_backend
+from trek.api.games import find_games
+from trek.games.plain import plain, unwrapped
+from trek.log.index import FINISHED
+from trek.match.chain import BadLog, Link
+from trek.match.replay import Replayer
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One action that a seat chose, with the view that it was shown and its rank at the end."""
+
+    game_id: str
+    step: int
+    seat: int
+    bot: str
+    view: dict[str, Any]
+    legal: list[str]
+    action: str
+    rank: int
+
+
+def decisions(
+    db: Db,
+    *,
+    game: str | None = None,
+    tournament: str | None = None,
+    bot: str | None = None,
+    last: int | None = None,
+) -> Iterator[Decision]:
+    """Every seat's decisions in the finished games that `list_games` finds, a game at a time.
+
+    Faults are left out. Raises TrekError on reaching a log that does not verify.
+    """
+    games = find_games(db, game, tournament, bot, last)
+    backend = open_backend(absolute(db))
+
+    def rows() -> Iterator[Decision]:
+        with backend.archive() as archive:
+            for game_id in (each.game_id for each in games if each.status == FINISHED):
+                try:
+                    yield from _decisions(archive.links(game_id))
+                except BadLog as error:
+                    raise error.about(f"game {game_id}") from None
+
+    return rows()
+
+
+def _decisions(links: list[Link]) -> list[Decision]:
+    """None is given out until the whole log has verified."""
+    replayer = Replayer(links)
+    referee = replayer.referee
+    chosen = [
+        (resolved.step, answer.seat, answer.action, referee.state, referee.legal)
+        for resolved in replayer.steps()
+        for answer in resolved.answers
+        if not answer.fault
+    ]
+    players, ranks = referee.started.players, replayer.log[-1].ended.result.ranks
+    return [
+        Decision(
+            referee.game_id,
+            step,
+            seat,
+            players[seat].name,
+            plain(unwrapped(referee.rules.view(state, seat))),
+            list(legal[seat]),
+            action,
+            ranks[seat],
+        )
+        for step, seat, action, state, legal in chosen
+    ]

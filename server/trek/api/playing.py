@@ -1,0 +1,126 @@
+"""Plays games between functions and SPECs."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from trek.api.backend import absolute
+from trek.api.games import GameResult, result_of
+from trek.bots.spec import BotSpec, folder_spec, parse_spec
+from trek.errors import InputError
+from trek.games.registry import DEFAULT_GAME
+from trek.inputs.text import as_name, checked_name
+from trek.log.index import listing
+from trek.match.record import GameRecord
+from trek.match.setup import DEFAULT_CLOCK
+from trek.reporting import ignore
+from trek.run.blocking import callback
+from trek.run.duel import DEFAULT_MAX_GAMES, Duel
+from trek.run.duel_result import DuelResult
+from trek.run.play import play_games
+from trek.run.settings import RunSettings
+from trekbot import Turn
+from trekbot.callbacks import action_of
+
+# A function, a SPEC as the command line takes it, or the path of a bot's folder.
+AnyBot = Callable[[Turn], str] | str | PathLike[str]
+
+
+def play(
+    bots: Iterable[AnyBot] | Mapping[str, AnyBot],
+    *,
+    game: str = DEFAULT_GAME,
+    games: int = 1,
+    seed: int | str | None = None,
+    options: Mapping[str, object] | None = None,
+    db: str | PathLike[str] | None = None,
+    move_ms: int = DEFAULT_CLOCK.move_ms,
+    bank_ms: int = DEFAULT_CLOCK.bank_ms,
+    startup_ms: int = DEFAULT_CLOCK.startup_ms,
+    sandbox: bool = False,
+    on_game: Callable[[GameResult], object] | None = None,
+) -> list[GameResult]:
+    """Plays games at one table, as `trekctl play` does. They are stored only if `db` is given.
+
+    `bots` is a list, or a dict by name, of functions and SPECs. Seats rotate, so look a bot up in
+    each result's `players`. `on_game` is called with each result as it comes.
+    """
+    clock = {"move_ms": move_ms, "bank_ms": bank_ms, "startup_ms": startup_ms}
+    settings = RunSettings(game, options, seed, sandbox, db, ignore, **clock)
+    results: list[GameResult] = []
+
+    def keep(record: GameRecord) -> None:
+        results.append(result_of(listing(record), record.links if db is None else absolute(db)))
+        if on_game:
+            callback(on_game)(results[-1])
+
+    play_games(_specs("bots", bots), games, settings, keep)
+    return results
+
+
+def duel(
+    new: AnyBot,
+    old: AnyBot,
+    *,
+    game: str = DEFAULT_GAME,
+    seed: int | str | None = None,
+    options: Mapping[str, object] | None = None,
+    db: str | PathLike[str] | None = None,
+    elo0: float = 0,
+    elo1: float = 10,
+    alpha: float = 0.05,
+    beta: float = 0.05,
+    seats: int | None = None,
+    field: Iterable[AnyBot] | Mapping[str, AnyBot] = (),
+    max_games: int = DEFAULT_MAX_GAMES,
+    workers: int | None = None,
+    move_ms: int = DEFAULT_CLOCK.move_ms,
+    bank_ms: int = DEFAULT_CLOCK.bank_ms,
+    startup_ms: int = DEFAULT_CLOCK.startup_ms,
+    sandbox: bool = False,
+) -> DuelResult:
+    """Tests whether `new` is stronger than `old`, as `trekctl duel` does.
+
+    It stops as soon as it can tell H0, a lead of at most `elo0`, from H1, one of at least `elo1`.
+    """
+    clock = {"move_ms": move_ms, "bank_ms": bank_ms, "startup_ms": startup_ms}
+    settings = RunSettings(game, options, seed, sandbox, db, ignore, **clock)
+    bots = _specs("bots", [new, old]) + _specs("field", field)
+    limits = {"elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta}
+    return Duel(bots, settings, seats, max_games, **limits).play(workers)
+
+
+def _specs(what: str, bots: object) -> list[BotSpec]:
+    if isinstance(bots, str | bytes) or not isinstance(bots, Iterable):
+        raise InputError(f"{what}: must be a list, or a dict by name, of functions and SPECs")
+    named = bots.items() if isinstance(bots, Mapping) else ((None, bot) for bot in bots)
+    specs = []
+    for name, bot in named:
+        spec = _spec(bot)
+        specs.append(spec if name is None else replace(spec, name=checked_name(str(name))))
+    return specs
+
+
+def _spec(bot: object) -> BotSpec:
+    if isinstance(bot, str):
+        return parse_spec(bot, Path())
+    if isinstance(bot, PathLike):
+        return folder_spec(Path(bot))
+    if not callable(bot):
+        raise InputError(
+            f"a bot is a function, a SPEC or a folder's path, not {type(bot).__name__}"
+        )
+    inner = getattr(bot, "func", bot)  # a partial has no name of its own
+    name = as_name(getattr(inner, "__name__", type(inner).__name__).strip("<>"))
+
+    def choose(turn: Turn) -> str:
+        try:
+            return action_of(bot, turn)
+        except Exception as error:
+            error.add_note(
+                f"in bot {turn.players[turn.seat]!r}, seat {turn.seat}, step {turn.step}"
+            )
+            raise
+
+    return BotSpec(name, "function", "", function=callback(choose))
