@@ -1,11 +1,13 @@
-"""Who may use an arena. A token is shown once, and only its hash is stored."""
+"""Who may use an arena. A token is shown once, and only its hash is stored.
+
+This uses sqlite3, since the `entrant` commands are quick ones and every call looks a token up.
+"""
 
 import hashlib
 import re
 import secrets
 import time
 import unicodedata
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from trek.errors import InputError, suggest
@@ -24,6 +26,9 @@ class Entrant(NamedTuple):
     organiser: bool
     revoked: bool
     time: int
+
+
+_SELECT = "SELECT name, organiser, token_hash IS NULL, time FROM entrants"
 
 
 def token_hash(token: str) -> bytes:
@@ -45,11 +50,12 @@ def add(db: Database, name: str, organiser: bool = False) -> str:
                 f"there is already an entrant named {quoted(other.name)}; "
                 "`trekctl entrant reset` gives it a new token"
             )
-        table = db.utils.table("entrants")
-        if table.count >= MAX_ENTRANTS:
+        if db.sql.execute("SELECT count(*) FROM entrants").fetchone()[0] >= MAX_ENTRANTS:
             raise InputError(f"an arena has at most {MAX_ENTRANTS:,} entrants")
-        row = {"name": name, "likeness": _likeness(name), "organiser": organiser}
-        table.insert(row | {"token_hash": token_hash(token), "time": int(time.time())})
+        db.sql.execute(
+            "INSERT INTO entrants VALUES (?, ?, ?, ?, ?)",
+            [name, _likeness(name), organiser, token_hash(token), int(time.time())],
+        )
     return token
 
 
@@ -65,11 +71,12 @@ def revoke(db: Database, name: str) -> None:
 
 
 def everyone(db: Database) -> list[Entrant]:
-    return list(_where(db, "1"))
+    return [_entrant(row) for row in db.sql.execute(f"{_SELECT} ORDER BY likeness")]
 
 
 def lookup(db: Database, name: str) -> Entrant | None:
-    return next(_where(db, "likeness = ?", _likeness(name)), None)
+    row = db.sql.execute(f"{_SELECT} WHERE likeness = ?", [_likeness(name)]).fetchone()
+    return _entrant(row) if row else None
 
 
 def find(db: Database, name: str) -> Entrant:
@@ -83,18 +90,17 @@ def find(db: Database, name: str) -> Entrant:
 
 
 def holder(db: Database, hashed: bytes) -> Entrant | None:
-    return next(_where(db, "token_hash = ?", hashed), None)
+    row = db.sql.execute(f"{_SELECT} WHERE token_hash = ?", [hashed]).fetchone()
+    return _entrant(row) if row else None
 
 
 def valid_hashes(db: Database) -> dict[str, bytes]:
     """By name, for all who are not revoked."""
-    rows = db.utils["entrants"].rows_where("token_hash NOT NULL", select="name, token_hash")
-    return {row["name"]: row["token_hash"] for row in rows}
+    return dict(db.sql.execute("SELECT name, token_hash FROM entrants WHERE token_hash NOT NULL"))
 
 
-def _where(db: Database, condition: str, *values: object) -> Iterator[Entrant]:
-    for row in list(db.utils["entrants"].rows_where(condition, values, "likeness")):
-        yield Entrant(row["name"], bool(row["organiser"]), row["token_hash"] is None, row["time"])
+def _entrant(row: tuple[str, int, int, int]) -> Entrant:
+    return Entrant(row[0], bool(row[1]), bool(row[2]), row[3])
 
 
 def _new_token() -> str:
@@ -104,7 +110,8 @@ def _new_token() -> str:
 
 def _set_hash(db: Database, name: str, hashed: bytes | None) -> None:
     with db.transaction():
-        db.utils.table("entrants").update(find(db, name).name, {"token_hash": hashed})
+        update = "UPDATE entrants SET token_hash = ? WHERE name = ?"
+        db.sql.execute(update, [hashed, find(db, name).name])
 
 
 def _likeness(name: str) -> str:
