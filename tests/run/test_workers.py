@@ -3,15 +3,17 @@ import os
 import random
 import sys
 
+import psutil
 import pytest
 
 from tests.tournament.helpers import write_bot
 from trek.bots.spec import parse_spec
 from trek.errors import InputError, TrekError
 from trek.games.registry import find_game
+from trek.match.setup import DEFAULT_CLOCK
 from trek.run.executor import Executor, Parallelism
 from trek.run.plan import Plan, Played
-from trek.run.workers import sizing
+from trek.run.workers import dask_worker, sizing
 from trek.run.workers.bot_transfer import pack
 from trek.run.workers.dispatch import MAX_CHUNK, Dispatcher
 from trek.run.workers.process_pool import ProcessPool
@@ -19,7 +21,9 @@ from trek.v1.log_pb2 import Fixture, Started
 
 
 def plan_of(bots, base, game="tricky-trek"):
-    template = Started(game=game, options=find_game(game).read_options({}, base))
+    template = Started(
+        game=game, clock=DEFAULT_CLOCK, options=find_game(game).read_options({}, base)
+    )
     return Plan([parse_spec(bot, base) for bot in bots], template, bytes(32))
 
 
@@ -125,6 +129,28 @@ def test_workers_that_keep_dying_are_reported(tmp_path, monkeypatch):
     assert len(told) == 3
 
 
+async def test_a_dask_worker_clears_away_a_run_whose_runner_is_gone(tmp_path, monkeypatch):
+    monkeypatch.setattr(dask_worker, "_IDLE_SECONDS", 0)
+    before = psutil.Process().children()
+    bots = pack(plan_of(["builtin:random"] * 2, tmp_path))
+    state = dask_worker._runs["run"] = dask_worker._RunState("run", bots, 1, str(tmp_path))
+    chunks = await asyncio.gather(*(state.play(bookings(1, deals)) for deals in (1, 2)))
+    assert [len(played.records) for played in chunks] == [1, 2]
+    assert len(psutil.Process().children()) == len(before) + 1
+    while list(tmp_path.iterdir()):
+        await asyncio.sleep(0.01)
+    assert (dask_worker._runs, psutil.Process().children()) == ({}, before)
+
+
+async def test_a_bot_that_a_dask_worker_cannot_start_stops_the_run(tmp_path):
+    bots = pack(plan_of(["builtin:random", "false"], tmp_path))
+    state = dask_worker._RunState("run", bots, 1, str(tmp_path))
+    for _ in range(2):
+        with pytest.raises(TrekError, match="only the files that it names are sent"):
+            await state.play(bookings(1, 1))
+    await state.close()
+
+
 def test_a_cluster_without_dask_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     executor = Executor(plan_of([], tmp_path), 2, Parallelism(cluster="tcp://127.0.0.1:1"), print)
@@ -132,7 +158,7 @@ def test_a_cluster_without_dask_says_what_to_install(tmp_path, monkeypatch):
         asyncio.run(executor.__aenter__())
 
 
-def test_a_packed_bots_holds_what_the_bots_need_and_no_more(tmp_path):
+def test_packed_bots_hold_what_they_need_and_no_more(tmp_path):
     here = tmp_path / "here"
     folder = write_bot(here / "al")
     (folder / "node_modules").mkdir()

@@ -1,5 +1,7 @@
 """A database file or an arena, behind one interface. Heavy modules are imported as needed."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -30,7 +32,7 @@ _LOCAL_ONLY = "--workers, --dry-run and --cluster are not for use with --server"
 _ARENA_ONLY = "--cutoff is for an arena's submissions; add --server"
 
 
-def open_backend(db: Db | None, notify: Notify = ignore) -> "Backend":
+def open_backend(db: Db | None, notify: Notify = ignore) -> Backend:
     if db is None:
         raise InputError("name the database that holds the games, with db=")
     if isinstance(db, Login):
@@ -58,16 +60,10 @@ class Backend(ABC):
 
     @abstractmethod
     def run_tournament(
-        self,
-        file: "TournamentFile",
-        parallelism: "Parallelism",
-        cutoff: str | None,
-        progress: Progress,
-    ) -> tuple["Overview", list["RatingRow"]]: ...
+        self, file: TournamentFile, parallelism: Parallelism, cutoff: str | None, progress: Progress
+    ) -> tuple[Overview, list[RatingRow]]: ...
 
-    def forecast(
-        self, file: "TournamentFile", workers: int | None, cutoff: str | None
-    ) -> "Forecast":
+    def forecast(self, file: TournamentFile, workers: int | None, cutoff: str | None) -> Forecast:
         raise InputError(_LOCAL_ONLY)
 
     @abstractmethod
@@ -93,12 +89,8 @@ class LocalBackend(Backend):
         return open_to_read(self._path)
 
     def run_tournament(
-        self,
-        file: "TournamentFile",
-        parallelism: "Parallelism",
-        cutoff: str | None,
-        progress: Progress,
-    ) -> tuple["Overview", list["RatingRow"]]:
+        self, file: TournamentFile, parallelism: Parallelism, cutoff: str | None, progress: Progress
+    ) -> tuple[Overview, list[RatingRow]]:
         from trek.tournament.report import overview
         from trek.tournament.runner import run_tournament
 
@@ -107,9 +99,7 @@ class LocalBackend(Backend):
         played = run_tournament(file, self._path, parallelism, self._notify, progress)
         return overview(played), played.standings()
 
-    def forecast(
-        self, file: "TournamentFile", workers: int | None, cutoff: str | None
-    ) -> "Forecast":
+    def forecast(self, file: TournamentFile, workers: int | None, cutoff: str | None) -> Forecast:
         from trek.tournament.forecast import forecast
 
         if cutoff is not None:
@@ -139,7 +129,7 @@ class ArenaBackend(Backend):
     def __init__(self, login: Login, notify: Notify) -> None:
         self._login, self._notify = login, notify
 
-    def archive(self) -> "Client":
+    def archive(self) -> Client:
         from trek.client.calls import Client
 
         return Client(self._login, self._notify)
@@ -154,12 +144,8 @@ class ArenaBackend(Backend):
             yield db
 
     def run_tournament(
-        self,
-        file: "TournamentFile",
-        parallelism: "Parallelism",
-        cutoff: str | None,
-        progress: Progress,
-    ) -> tuple["Overview", list["RatingRow"]]:
+        self, file: TournamentFile, parallelism: Parallelism, cutoff: str | None, progress: Progress
+    ) -> tuple[Overview, list[RatingRow]]:
         from trek.client.tournaments import follow, start
 
         if parallelism.workers or parallelism.cluster:

@@ -12,7 +12,7 @@ from trek.match.referee import Referee
 from trek.table.seat import AnswerSink, Bot, Seat
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.log_pb2 import LogEvent, Started
-from trek.v1.play_pb2 import GameEnd, GameStart, Turn
+from trek.v1.play_pb2 import GameStart, Turn
 
 _ATTEMPTS = 1000
 _ODD_NAMES = ("Zoë Ångström", "獅子 🦁", 'say "id", {x}', "back\\slash", "אריה")
@@ -100,6 +100,3 @@ class _RivalSeat(Seat):
         else:
             action = self.random.choice(turn.legal) if self.conduct == "sound" else "elephant"
             self.sink.choose(turn.step, action)
-
-    def end(self, end: GameEnd | None) -> None:
-        pass

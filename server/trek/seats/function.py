@@ -7,7 +7,7 @@ from time import monotonic
 import trekbot
 from trek.table.seat import AnswerSink, Bot, Seat
 from trek.v1.game_pb2 import Player
-from trek.v1.play_pb2 import GameEnd, GameStart, Turn
+from trek.v1.play_pb2 import GameStart, Turn
 from trekbot.turn import SeatContext
 
 Choose = Callable[[trekbot.Turn], str]
@@ -36,6 +36,3 @@ class _FunctionSeat(Seat):
         if (task := asyncio.current_task()) and task.cancelling():
             return
         self._sink.choose(turn.step, self._choose(self._context.turn(turn, monotonic())))
-
-    def end(self, end: GameEnd | None) -> None:
-        pass

@@ -38,30 +38,6 @@ class _HouseSeat(Seat):
     def end(self, end: GameEnd | None) -> None:
         self._over = True
 
-
-class _InlineSeat(_HouseSeat):
-    def ask(self, question: Question) -> None:
-        self.turn(question)
-
-    def turn(self, turn: HouseTurn) -> None:
-        try:
-            action = self._choose(turn)
-        except Exception as error:
-            self._sink.crashed(f"the house bot failed: {error!r}")
-        else:
-            self._sink.choose(turn.step, action)
-
-
-class _ThreadSeat(_HouseSeat):
-    def turn(self, turn: HouseTurn) -> None:
-        loop = asyncio.get_running_loop()
-
-        def think() -> None:
-            with suppress(RuntimeError):  # the loop has closed meanwhile
-                loop.call_soon_threadsafe(self._answer, turn.step, self._thought(turn))
-
-        _thinker().put(think)
-
     def _thought(self, turn: HouseTurn) -> str | Exception:
         try:
             return "" if self._over else self._choose(turn)
@@ -75,6 +51,25 @@ class _ThreadSeat(_HouseSeat):
             self._sink.choose(step, thought)
         else:
             self._sink.crashed(f"the house bot failed: {thought!r}")
+
+
+class _InlineSeat(_HouseSeat):
+    def ask(self, question: Question) -> None:
+        self.turn(question)
+
+    def turn(self, turn: HouseTurn) -> None:
+        self._answer(turn.step, self._thought(turn))
+
+
+class _ThreadSeat(_HouseSeat):
+    def turn(self, turn: HouseTurn) -> None:
+        loop = asyncio.get_running_loop()
+
+        def think() -> None:
+            with suppress(RuntimeError):  # the loop has closed meanwhile
+                loop.call_soon_threadsafe(self._answer, turn.step, self._thought(turn))
+
+        _thinker().put(think)
 
 
 @cache

@@ -66,8 +66,7 @@ class Seat(ABC):
     def reveals(self, reveals: Reveals) -> None:  # noqa: B027
         pass
 
-    @abstractmethod
-    def end(self, end: GameEnd | None) -> None:
+    def end(self, end: GameEnd | None) -> None:  # noqa: B027
         """The seat is given up; with None, because the game was broken off."""
 
 

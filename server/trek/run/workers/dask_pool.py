@@ -86,7 +86,9 @@ class DaskPool:
         if self._counting:
             self._counting.cancel()
             with suppress(Exception):  # a worker that is not told clears the run away itself
-                await asyncio.wait_for(self._client.run(_leave, self._run), _LEAVE_SECONDS)
+                await asyncio.wait_for(
+                    self._client.run(dask_worker.leave, self._run), _LEAVE_SECONDS
+                )
         with suppress(Exception):
             await asyncio.wait_for(self._client.close(), _LEAVE_SECONDS)
 
@@ -116,7 +118,3 @@ def _kept(packed_bots: PackedBots) -> PackedBots:
 
 def _play(run: str, packed_bots: PackedBots, cores: int, chunk: _Chunk) -> Played:
     return dask_worker.play_chunk(run, packed_bots, cores, chunk.bookings)
-
-
-async def _leave(run: str) -> None:
-    await asyncio.to_thread(dask_worker.leave, run)

@@ -1,143 +1,110 @@
-"""What runs inside a Dask worker. It hands chunks to worker processes of its own.
+"""What runs inside a Dask worker. It hands chunks to a pool of worker processes of its own.
 
 Dask's threads share one interpreter, which would let one game's work run down another's clock.
 """
 
 import asyncio
-import pickle
-import socket
-import subprocess
 import tempfile
-import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from trek.bots.build import build
 from trek.errors import TrekError
+from trek.reporting import ignore
 from trek.run.plan import Booking, Plan, Played
 from trek.run.workers.bot_transfer import PackedBots
-from trek.run.workers.connection import HEADER_BYTES, TRIES, WorkersDied, framed, start_worker
+from trek.run.workers.process_pool import ProcessPool
 from trek.table.seat import BrokenBot
 
 # A run whose runner was killed is cleared away after this long without work.
 _IDLE_SECONDS = 120.0
 
+# Only the Dask worker's event loop touches these.
 _runs: dict[str, "_RunState"] = {}
 # Chunks of a run may still be queued when it ends.
 _ended: deque[str] = deque(maxlen=100)
-_lock = threading.Lock()
 
 
-def play_chunk(
-    run: str, packed_bots: PackedBots, cores_a_game: int, chunk: Sequence[Booking]
-) -> Played:
+def play_chunk(run: str, bots: PackedBots, cores_a_game: int, chunk: Sequence[Booking]) -> Played:
     from distributed import get_worker
 
-    worker = get_worker()
-    with _lock:
+    worker: Any = get_worker()
+
+    async def play() -> Played:
         if run in _ended:
             raise TrekError("the run is over")
         if run not in _runs:
             at_once = max(worker.state.nthreads // cores_a_game, 1)
-            _runs[run] = _RunState(run, at_once, worker.local_directory)
-        state = _runs[run]
+            _runs[run] = _RunState(run, bots, at_once, worker.local_directory)
+        return await _runs[run].play(chunk)
+
     try:
-        with state.at_work():
-            return state.play(packed_bots, chunk)
+        return asyncio.run_coroutine_threadsafe(play(), worker.loop.asyncio_loop).result()
     except (TrekError, OSError) as error:
         raise TrekError(f"on the cluster's worker {worker.address}: {error}") from None
 
 
-def leave(run: str) -> None:
+async def leave(run: str) -> None:
     _ended.append(run)
-    _clear_away(run)
+    await _clear_away(run)
 
 
-def _clear_away(run: str) -> None:
-    with _lock:
-        state = _runs.pop(run, None)
-    if state:
-        state.close()
+async def _clear_away(run: str) -> None:
+    if state := _runs.pop(run, None):
+        await state.close()
 
 
 class _RunState:
-    def __init__(self, run: str, at_once: int, scratch: str) -> None:
+    def __init__(self, run: str, bots: PackedBots, at_once: int, scratch: str) -> None:
         self._run = run
         self._folder = tempfile.TemporaryDirectory(prefix="trek-", dir=scratch)
-        self._room = threading.Semaphore(at_once)
-        self._preparing, self._counting = threading.Lock(), threading.Lock()
-        self._plan: Plan | TrekError | None = None
-        self._workers: list[_BlockingWorker] = []
-        self._idle: list[_BlockingWorker] = []
-        self._busy = 0
-        self._timer: threading.Timer | None = None
-        self._closed = False
+        self._room = asyncio.Semaphore(at_once)
+        self._pool: ProcessPool | None = None
+        self._preparing = asyncio.create_task(self._prepare(bots, at_once))
+        self._playing: set[asyncio.Task[Played]] = set()
+        self._idle: asyncio.TimerHandle | None = None
 
-    @contextmanager
-    def at_work(self) -> Iterator[None]:
-        with self._counting:
-            self._busy += 1
-            if self._timer:
-                self._timer.cancel()
+    async def play(self, chunk: Sequence[Booking]) -> Played:
+        if self._idle:
+            self._idle.cancel()
+        self._playing.add(task := asyncio.create_task(self._play(chunk)))
         try:
-            with self._room:
-                yield
+            return await task
+        except asyncio.CancelledError:
+            raise TrekError("the run is over") from None
         finally:
-            with self._counting:
-                self._busy -= 1
-                if not self._busy:
-                    self._timer = threading.Timer(_IDLE_SECONDS, _clear_away, [self._run])
-                    self._timer.daemon = True
-                    self._timer.start()
+            self._playing.remove(task)
+            if not self._playing and _runs.get(self._run) is self:
+                self._idle = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._expire)
 
-    def play(self, packed_bots: PackedBots, chunk: Sequence[Booking]) -> Played:
-        plan = self._prepared(packed_bots)
-        for _ in range(TRIES):
-            with self._counting:
-                if self._closed:
-                    raise TrekError("the run is over")
-                if not self._idle:
-                    self._workers.append(_BlockingWorker(plan))
-                    self._idle.append(self._workers[-1])
-                worker = self._idle.pop()
-            try:
-                answer = worker.play(chunk)
-            except (EOFError, OSError):
-                continue
-            self._idle.append(worker)
-            if isinstance(answer, TrekError):
-                raise answer
-            return answer
-        raise WorkersDied
-
-    def close(self) -> None:
-        with self._counting:
-            self._closed = True
-        for worker in self._workers:
-            worker.hang_up()
-        for worker in self._workers:
-            worker.stop()
+    async def close(self) -> None:
+        for task in self._playing:
+            task.cancel()
+        if self._pool:
+            await self._pool.close()
         with suppress(OSError):
-            self._folder.cleanup()
+            await asyncio.to_thread(self._folder.cleanup)
 
-    def _prepared(self, packed_bots: PackedBots) -> Plan:
-        """A bot that this machine alone cannot run stops the run, rather than forfeit games."""
-        with self._preparing:
-            if self._plan is None:
-                try:
-                    plan = packed_bots.unpack(Path(self._folder.name))
-                    _make_ready(plan)
-                    self._plan = plan
-                except TrekError as error:
-                    self._plan = error
-        if isinstance(self._plan, TrekError):
-            raise self._plan
-        return self._plan
+    def _expire(self) -> None:
+        self._closing = asyncio.create_task(_clear_away(self._run))
+
+    async def _play(self, chunk: Sequence[Booking]) -> Played:
+        pool = await self._preparing
+        async with self._room:
+            return await pool.play(chunk)
+
+    async def _prepare(self, bots: PackedBots, at_once: int) -> ProcessPool:
+        plan = await asyncio.to_thread(_made_ready, bots, Path(self._folder.name))
+        self._pool = ProcessPool(plan, at_once, ignore)
+        return self._pool
 
 
-def _make_ready(plan: Plan) -> None:
+def _made_ready(bots: PackedBots, folder: Path) -> Plan:
+    """A bot that this machine alone cannot run stops the run, rather than forfeit games."""
+    plan = bots.unpack(folder)
     sound = [index for index, spec in enumerate(plan.specs) if spec.name not in plan.broken]
     for index in sound:
         build(plan.specs[index], plan.sandbox)
@@ -149,35 +116,4 @@ def _make_ready(plan: Plan) -> None:
                 raise BrokenBot("\n".join([*map(str, broken.values()), hint]))
 
     asyncio.run(try_out())
-
-
-class _BlockingWorker:
-    def __init__(self, plan: Plan) -> None:
-        self._process, self._line = start_worker()
-        self._unsent = framed(plan)
-
-    def play(self, chunk: Sequence[Booking]) -> Played | TrekError:
-        unsent, self._unsent = self._unsent, b""
-        self._line.sendall(unsent + framed(chunk))
-        size = int.from_bytes(self._read(HEADER_BYTES))
-        answer: Played | TrekError = pickle.loads(self._read(size))
-        return answer
-
-    def hang_up(self) -> None:
-        with suppress(OSError):
-            self._line.shutdown(socket.SHUT_RDWR)
-
-    def stop(self) -> None:
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
-        self._process.kill()
-        self._process.wait()
-        self._line.close()
-
-    def _read(self, size: int) -> bytes:
-        data = bytearray()
-        while len(data) < size:
-            if not (more := self._line.recv(size - len(data))):
-                raise EOFError
-            data += more
-        return bytes(data)
+    return plan

@@ -1,6 +1,9 @@
 """A pool of worker processes on this machine."""
 
 import asyncio
+import socket
+import subprocess
+import sys
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -9,10 +12,12 @@ from contextlib import suppress
 from trek.errors import TrekError
 from trek.reporting import Notify
 from trek.run.plan import Booking, Plan, Played
-from trek.run.workers.connection import TRIES, WorkersDied, framed, receive, start_worker
+from trek.run.workers.connection import framed, receive
 
 # For a worker to end its bots. If it is killed instead, their supervisors do that.
 _STOP_SECONDS = 1.0
+# Workers given the same chunk before it is taken to be what kills them.
+_TRIES = 3
 
 
 class ProcessPool:
@@ -25,7 +30,7 @@ class ProcessPool:
         self._workers: list[_Worker] = []
 
     async def play(self, chunk: Sequence[Booking]) -> Played:
-        for _ in range(TRIES):
+        for _ in range(_TRIES):
             worker = self._choose(chunk[0][1])
             answer = await worker.play(chunk)
             if isinstance(answer, TrekError):
@@ -36,7 +41,10 @@ class ProcessPool:
                 self._workers.remove(worker)
                 self._notify(f"Worker process {worker.pid} died; its games are played again.")
                 await worker.stop()
-        raise WorkersDied
+        raise TrekError(
+            f"{_TRIES} worker processes in a row died on the same games, perhaps for lack of "
+            "memory. Finished games are stored; try again with fewer workers"
+        )
 
     async def close(self) -> None:
         await asyncio.gather(*(worker.stop() for worker in self._workers))
@@ -48,8 +56,25 @@ class ProcessPool:
 
 
 class _Worker:
+    """It is sent a plan, then chunks. It ends, with its bots, when the socket closes."""
+
     def __init__(self, plan: bytes) -> None:
-        self._process, self._line = start_worker()
+        self._line, theirs = socket.socketpair()
+        with theirs:
+            # -P keeps the user's folder off the import path, and a new session keeps Ctrl-C off it.
+            self._process = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "trek.run.workers.worker_process",
+                    str(theirs.fileno()),
+                ],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
         self.pid = self._process.pid
         # The last table that it was given, whose bots it has running.
         self.table: tuple[int, ...] = ()
