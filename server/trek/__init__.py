@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from trek.api.decisions import decisions as decisions
     from trek.api.games import GameResult as GameResult
     from trek.api.games import list_games as list_games
+    from trek.api.outputs import StepOutput as StepOutput
+    from trek.api.outputs import logs as logs
     from trek.api.playing import duel as duel
     from trek.api.playing import play as play
     from trek.api.positions import new_game as new_game
@@ -32,6 +34,7 @@ else:
     _NAMES = {
         "trek.api.decisions": ["Decision", "decisions"],
         "trek.api.games": ["GameResult", "list_games"],
+        "trek.api.outputs": ["StepOutput", "logs"],
         "trek.api.playing": ["duel", "play"],
         "trek.api.positions": ["new_game"],
         "trek.api.ratings": ["ratings"],

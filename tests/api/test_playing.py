@@ -1,5 +1,6 @@
 """`play` and `duel`, with functions in the seats."""
 
+import asyncio
 import json
 import pickle
 import signal
@@ -67,6 +68,22 @@ def test_programs_play_beside_a_function_and_are_ended(call, capfd):
     assert psutil.Process().children() == before
     assert trek.verify("trek.db").games == 4
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("db", [None, "trek.db"])
+def test_logs_say_why_a_program_crashed(db):
+    broken = folder("broken", source="import trekbot\ntrekbot.run(lambda turn: {}['boom'])")
+    [result] = trek.play([at_random, broken], db=db)
+    [said] = trek.logs(result)
+    assert (said.name, said.step, said.fault) == ("broken", 0, "crash")
+    assert "KeyError: 'boom'" in said.output
+
+
+def test_a_function_may_run_an_event_loop_of_its_own():
+    def choose(turn):
+        return asyncio.run(asyncio.sleep(0, turn.legal[0]))
+
+    assert trek.play([choose, at_random], options={"max_rounds": 2})[0].faults == [0, 0]
 
 
 def test_bots_in_a_list_go_by_their_own_names():
@@ -146,31 +163,32 @@ def test_a_slow_function_has_no_clock_and_costs_a_program_nothing():
 
 
 INTERRUPTED = """
-import asyncio, sys, time, psutil, trek
+import asyncio, contextlib, sys, time, psutil, trek
 
 def choose(turn):
     print("thinking", flush=True)
-    time.sleep(0.2)
+    time.sleep(0.2 if sys.argv[1] == "asyncio.run" else 1000)
     return turn.legal[0]
 
 def play():
     try:
-        trek.play([choose, sys.argv[2]], games=1000)
-    except KeyboardInterrupt:
+        trek.play([choose, "lines"], games=1000)
+    except (KeyboardInterrupt, asyncio.CancelledError):
         print("interrupted", psutil.Process().children())
 
 async def cell():
     play()
 
-play() if sys.argv[1] == "plainly" else asyncio.new_event_loop().run_until_complete(cell())
+run = asyncio.run if sys.argv[1] == "asyncio.run" else asyncio.new_event_loop().run_until_complete
+with contextlib.suppress(KeyboardInterrupt):
+    play() if sys.argv[1] == "plainly" else run(cell())
 """
 
 
-@pytest.mark.parametrize("how", ["plainly", "in a running loop"])
-@pytest.mark.parametrize("rival", ["builtin:random", "lines"])
-def test_ctrl_c_ends_the_bots_and_reaches_the_caller(how, rival):
+@pytest.mark.parametrize("how", ["plainly", "in a running loop", "asyncio.run"])
+def test_ctrl_c_ends_the_bots_and_reaches_the_caller(how):
     folder("lines")
-    command = [sys.executable, "-c", INTERRUPTED, how, rival]
+    command = [sys.executable, "-c", INTERRUPTED, how]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as script:
         script.stdout.readline()

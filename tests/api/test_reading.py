@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import pickle
 import sqlite3
 from contextlib import closing
 from dataclasses import asdict
@@ -62,6 +63,7 @@ async def test_a_login_stands_in_for_a_database(tmp_path):
         for read in trek.ratings, trek.list_games, trek.verify, lambda db: list(trek.decisions(db)):
             assert read(login) == read("arena.db")
         assert trek.verify(login).games == 12
+        assert login.token.encode() not in pickle.dumps(trek.list_games(login))
         assert trek.replay(trek.list_games(login)[-1]) == trek.replay("last", db="arena.db")
         with pytest.raises(trek.InputError, match="not for use with --server"):
             trek.run_tournament("cup.toml", db=login, workers=2)
@@ -99,9 +101,9 @@ def test_a_changed_log_is_reported_by_verify_and_raised_when_it_is_reached(cup, 
         db.execute("DROP TRIGGER events_no_update")
         db.execute("UPDATE events SET data = x'00' WHERE game_key = 14 AND seq = 2")
     report = trek.verify("trek.db")
-    assert (report.ok, report.games) == (False, 13)
+    assert (bool(report), report.ok, report.games) == (False, False, 13)
     assert report.problems[0].startswith(f"game {last.game_id}, event 2: ")
-    assert trek.verify("trek.db", games=[first.game_id], head=first.head).ok
+    assert trek.verify("trek.db", games=[first], head=first.head).ok
     rows = trek.decisions("trek.db")
     assert next(rows).game_id == first.game_id
     for read in lambda: list(rows), lambda: trek.replay(last):
@@ -116,7 +118,9 @@ def test_an_export_replays_and_verifies(cup, trekctl):
     assert not trek.verify("game", head="0" * 16).ok
 
 
-def test_a_result_finds_its_log_from_another_folder(monkeypatch):
+def test_a_result_finds_its_log_from_another_folder_while_it_is_there(tmp_path, monkeypatch):
     [result] = trek.play(["builtin:random"] * 2, db="trek.db")
     monkeypatch.chdir("/")
     assert trek.replay(result).ranks == result.ranks
+    (tmp_path / "trek.db").unlink()
+    assert result._repr_html_() is None

@@ -8,6 +8,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import click
+import numpy as np
 import pytest
 
 import trek
@@ -83,25 +84,43 @@ def test_bad_input_raises_the_commands_message(trekctl, tmp_path, mistake, comma
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: trek.play("builtin:random"), "bots: must be a list, or a dict by name"),
-        (lambda: trek.play([None, None]), "a function, a SPEC or a folder's path, not NoneType"),
+        (lambda: trek.play("builtin:random"), "bots: must be a list or a dict, not str"),
+        (lambda: trek.play([None, None]), "a bot: must be a function or text or a path"),
         (lambda: trek.play({"": len, "b": len}), "must be 1 to 64 printable characters"),
         (lambda: trek.play(["human", len]), "only in `trekctl play`"),
         (lambda: trek.play(TWO, games=0), "games: must be from 1 to 10,000,000, not 0"),
         (lambda: trek.play(TWO, games=1e3), "games: must be a whole number, not float"),
         (lambda: trek.play(TWO, move_ms=-1), "move_ms: must be from 1 to 3,600,000"),
         (lambda: trek.play(TWO, options="max_rounds=3"), "options: must be a dict"),
-        (lambda: trek.play(TWO, db=trek.Login()), "db: must be a path, not Login"),
+        (lambda: trek.play(TWO, db=trek.Login()), "db: must be text or a path, not Login"),
         (lambda: trek.duel(len, len, workers=2), "a function plays only in this process"),
         (lambda: trek.duel(*TWO, workers=0), "workers: must be from 1 to 256"),
         (lambda: trek.new_game(seats=9), "tricky-trek seats 2 to 5, not 9"),
-        (lambda: trek.new_game(None), "unknown game 'None'"),
+        (lambda: trek.new_game(None), "game: must be text, not NoneType"),
         (lambda: trek.replay("last"), "name the database that holds the games, with db="),
         (lambda: trek.replay(trek.play(TWO)[0], seat=-1), "this game has seats 0 to 1"),
-        (lambda: trek.replay(trek.play(TWO)), "must be a path, not list"),
+        (lambda: trek.replay(trek.play(TWO)), "or a GameResult, not list"),
+        (lambda: trek.ratings(trek.Login("127.0.0.1:1", 5)), "db.token: must be text, not int"),
+        (lambda: trek.verify("trek.db", games=[5]), "a game: must be text, not int"),
         (lambda: trek.list_games("trek.db", last=0), "last: must be from 1"),
     ],
 )
 def test_what_only_a_program_can_get_wrong_is_an_input_error(mistake, message):
     with pytest.raises(trek.InputError, match=re.escape(message)):
         mistake()
+
+
+@pytest.mark.parametrize("name", [name for name in trek.__all__ if name.islower()])
+def test_every_argument_of_the_wrong_type_is_named(name):
+    parameters = inspect.signature(getattr(trek, name)).parameters
+    needed = {key: "x" for key, each in parameters.items() if each.default is each.empty}
+    if name == "play":
+        needed["bots"] = TWO
+    for key in parameters:
+        with pytest.raises(trek.InputError, match=f"^{key}: must be .*, not object$"):
+            getattr(trek, name)(**needed | {key: object()})
+
+
+def test_numpys_numbers_are_numbers():
+    assert len(trek.play(TWO, games=np.int64(2), seed=np.int32(1), move_ms=np.int64(5))) == 2
+    assert trek.new_game(seats=np.int64(3), seed=np.int32(1)) == trek.new_game(seats=3, seed=1)

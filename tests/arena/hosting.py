@@ -218,11 +218,11 @@ class Visit:
 
 
 @asynccontextmanager
-async def hosted(db, tokens, ladder=(), seats=2, rest=0, wait=PATIENCE, cores=2, **door):
+async def hosted(db, tokens, ladder=(), seats=2, rest=0, wait=PATIENCE, cores=2, **listen):
     """An arena in this process."""
     policy = Policy(LadderRules(ladder, seats, rest, SLOW_CLOCK), wait, cores, submissions=True)
     async with (
-        serving(db, ListenConfig("127.0.0.1", door.pop("port", 0), **door), policy) as (
+        serving(db, ListenConfig("127.0.0.1", listen.pop("port", 0), **listen), policy) as (
             arena,
             address,
         ),

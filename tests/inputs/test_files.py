@@ -28,7 +28,18 @@ def test_utf_8_in_any_script(tmp_path, text):
     assert read_text(tmp_path / "file", 1000) == text
 
 
-def test_what_is_not_text_is_refused(tmp_path):
-    (tmp_path / "file").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\0")
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\0",
+        "name\nZoë\n".encode() + "José\n".encode("cp1252"),
+        "name\n".encode("utf-8-sig") + "José\n".encode("cp1252"),
+        b"name\nab\0cd\n\n",
+        "name\nあ、\n".encode("shift_jis"),
+    ],
+    ids=["a picture", "two encodings", "a mark and then another", "a null", "Shift-JIS"],
+)
+def test_what_is_damaged_or_not_text_is_refused(tmp_path, data):
+    (tmp_path / "file").write_bytes(data)
     with pytest.raises(InputError, match="not a text file"):
         read_text(tmp_path / "file", 1000)

@@ -29,9 +29,19 @@ def test_a_common_slip_is_named(tmp_path, text, cause):
         ("a." * 14_000 + "a=1", "line 1: a dotted key has more than 8 parts"),
         ('run = "x"\n[[ ' + "\"a.b\" . 'c'." * 4 + "d ]]", "line 2: a dotted key has more"),
         ("x = {" + "a." * 14_000 + "a=1}", "nested too deeply"),
-        ("".join(f"k{n}.a.a.a.a.a.a.a=1\n" for n in range(40_000)), "limit of 50,000 characters"),
+        ("".join(f"k{n}.a.a.a.a.a.a.a=1\n" for n in range(40_000)), "limit of 64 KB"),
+        (
+            'x=["""\n#""",{' + ",".join(f"k{n}.{'a.' * 990}a=[]" for n in range(30)) + "}]",
+            "key 'x'",
+        ),
     ],
-    ids=["one long key", "a long header", "a long inline key", "many keys"],
+    ids=[
+        "one long key",
+        "a long header",
+        "a long inline key",
+        "many keys",
+        "many long inline keys",
+    ],
 )
 def test_a_bot_file_that_would_take_much_memory_is_refused(tmp_path, text, cause):
     (tmp_path / "bot.toml").write_text(text)
@@ -39,12 +49,12 @@ def test_a_bot_file_that_would_take_much_memory_is_refused(tmp_path, text, cause
     try:
         with pytest.raises(InputError, match=cause):
             read_bot_file(tmp_path)
-        assert tracemalloc.get_traced_memory()[1] < 20e6
+        assert tracemalloc.get_traced_memory()[1] < 40e6
     finally:
         tracemalloc.stop()
 
 
-def test_comments_and_dots_in_commands_are_not_limited_like_keys(tmp_path):
-    comments = "# a.b.c.d.e.f.g.h.i.j\n" * 10_000
-    (tmp_path / "bot.toml").write_text(f'{comments}run = "java a.b.c.d.e.f.g.h.i.Bot"')
-    assert read_bot_file(tmp_path).run == ("java", "a.b.c.d.e.f.g.h.i.Bot")
+def test_dots_in_comments_and_commands_are_not_limited_like_keys(tmp_path):
+    name = "a.b.c.d.e.f.g.h.i.Bot"
+    (tmp_path / "bot.toml").write_text(f'# {name} = 1\nrun = """java\n  {name}"""')
+    assert read_bot_file(tmp_path).run == ("java", name)

@@ -251,6 +251,18 @@ def test_a_notebook_shows_a_game_in_a_frame_of_its_own(page, tmp_path, shown):
     assert page.locator("#x").count() == 0
 
 
+@pytest.mark.parametrize("width", [420, 620, 900, 1300])
+def test_a_notebook_opens_at_the_seat_and_step_with_its_controls_in_sight(page, tmp_path, width):
+    [result] = trek.play(["builtin:greedy", "builtin:random"], seed=1)
+    (tmp_path / "notebook.html").write_text(trek.replay(result, seat=1, step=3)._repr_html_())
+    page.set_viewport_size({"width": width, "height": 1000})
+    page.goto((tmp_path / "notebook.html").as_uri())
+    viewer = page.frame_locator("iframe")
+    expect(viewer.locator("#position")).to_have_text("Step 3")
+    expect(viewer.locator("#viewer")).to_have_value("1")
+    expect(viewer.locator("#play")).to_be_in_viewport(ratio=1)
+
+
 def test_a_published_site_opens_from_the_disk(page, arena, trekctl, tmp_path):
     front = trekctl("publish", "site", "--db", arena.path).stdout.strip()
     page.goto((tmp_path / front).as_uri())

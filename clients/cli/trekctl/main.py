@@ -22,7 +22,7 @@ COMMANDS = {
     },
     "Write a bot": {
         "new-bot": ("new_bot", "Start a bot in a language of your choice."),
-        "check": ("check", "Try a bot on both games and say what is wrong with it."),
+        "check": ("check", "Try a bot on each game and say what is wrong with it."),
         "logs": ("logs", "Show what the bots printed during a game."),
         "debug": ("debug", "Feed a bot a recorded game and show where it now differs."),
     },

@@ -16,7 +16,7 @@ import click
 from trek.inputs.csv_files import write_sheet
 from trek.inputs.text import printable
 
-Form = Literal["text", "json", "csv"]
+OutputFormat = Literal["text", "json", "csv"]
 
 
 def say(line: str = "") -> None:
@@ -44,7 +44,7 @@ def as_dict(record: Any) -> dict[str, Any]:
     return {name: getattr(record, name) for name in record.__match_args__}
 
 
-def say_records(kind: Any, records: Iterable[object], form: Form) -> bool:
+def say_records(kind: Any, records: Iterable[object], form: OutputFormat) -> bool:
     """Prints them if JSON or CSV is asked for, and says whether it was."""
     if form == "json":
         say_json(list(map(as_dict, records)))

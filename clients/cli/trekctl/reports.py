@@ -7,7 +7,7 @@ from trek.inputs.text import plural
 from trek.log.index import RUNNING
 from trek.tournament.report import SECTIONS, Overview, Report
 from trekctl.listings import say_ratings
-from trekctl.output import Form, as_dict, note, say, say_csv, say_json, say_table
+from trekctl.output import OutputFormat, as_dict, note, say, say_csv, say_json, say_table
 
 if TYPE_CHECKING:
     from trek.tournament.forecast import Forecast
@@ -21,7 +21,9 @@ def headline(about: Overview) -> str:
     return f"{about.name}: {about.format} of {about.game}, {games}, {about.status}"
 
 
-def say_report(about: Overview, report: Report, sections: Sequence[str], form: Form) -> None:
+def say_report(
+    about: Overview, report: Report, sections: Sequence[str], form: OutputFormat
+) -> None:
     rows = {each: list(map(as_dict, getattr(report, each))) for each in sections}
     if form == "json":
         say_json(as_dict(about) | rows)
@@ -79,7 +81,7 @@ _SHOWN: dict[str, tuple[str, Callable[[Report], None]]] = {
 }
 
 
-def say_forecast(forecast: "Forecast", form: Form) -> None:
+def say_forecast(forecast: "Forecast", form: OutputFormat) -> None:
     for problem in forecast.problems:
         note(problem)
     if form == "json":

@@ -35,7 +35,7 @@ class HostCheated(HostError):
     """What the host showed does not match what was committed."""
 
 
-class Player(Protocol):
+class SessionListener(Protocol):
     """Hears of each game, step and event once, however often the stream is reopened."""
 
     def start(self, start: GameStart) -> None: ...
@@ -64,7 +64,9 @@ class _GameProgress:
 
 
 class Session:
-    def __init__(self, player: Player, max_games: int, warn: Callable[[str], object]) -> None:
+    def __init__(
+        self, player: SessionListener, max_games: int, warn: Callable[[str], object]
+    ) -> None:
         self.welcome: Welcome | None = None
         # The host's reason, once it has said goodbye. The stream is then not to be reopened.
         self.goodbye: str | None = None

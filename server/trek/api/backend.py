@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 
 from trek.client.login import Login, resolve
 from trek.errors import InputError
-from trek.inputs.limits import checked_path
 from trek.inputs.text import spelling
 from trek.log.archive import Archive, LocalArchive
+from trek.log.audit import audit_game
 from trek.log.database import Database, open_to_amend, open_to_read
+from trek.match.record import GameRecord
 from trek.reporting import Notify, Progress, ignore
 
 if TYPE_CHECKING:
@@ -36,8 +37,8 @@ def open_backend(db: Db | None, notify: Notify = ignore) -> Backend:
     if db is None:
         raise InputError("name the database that holds the games, with db=")
     if isinstance(db, Login):
-        return ArenaBackend(resolve(db.server, db.token, db.ca and str(db.ca)), notify)
-    return LocalBackend(checked_path("db", db), notify)
+        return ArenaBackend(resolve(db.server, db.token, db.ca), notify)
+    return LocalBackend(Path(db), notify)
 
 
 def absolute(db: Db) -> Db:
@@ -57,6 +58,10 @@ class Backend(ABC):
         self, tournament: str | None = None, games: bool = True, progress: Progress = ignore
     ) -> AbstractContextManager[Database]:
         """To read. It holds at least one tournament or all, with or without the games."""
+
+    def audited(self, game: str) -> GameRecord | None:
+        """A game, verified along with its readable rows; None if those are out of reach."""
+        return None
 
     @abstractmethod
     def run_tournament(
@@ -87,6 +92,11 @@ class LocalBackend(Backend):
         self, tournament: str | None = None, games: bool = True, progress: Progress = ignore
     ) -> Database:
         return open_to_read(self._path)
+
+    def audited(self, game: str) -> GameRecord:
+        with self.database() as db:
+            archive = LocalArchive(db)
+            return audit_game(db, archive.key(archive.find(game).game.game_id))
 
     def run_tournament(
         self, file: TournamentFile, parallelism: Parallelism, cutoff: str | None, progress: Progress

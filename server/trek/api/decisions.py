@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from trek.api.arguments import checked
 from trek.api.backend import Db, absolute, open_backend
 from trek.api.games import find_games
 from trek.games.plain import plain, unwrapped
 from trek.log.index import FINISHED
-from trek.match.chain import BadLog, Link
+from trek.match.chain import Link, naming_log
 from trek.match.replay import Replayer
 
 
@@ -26,6 +27,7 @@ class Decision:
     rank: int
 
 
+@checked
 def decisions(
     db: Db,
     *,
@@ -44,10 +46,8 @@ def decisions(
     def rows() -> Iterator[Decision]:
         with backend.archive() as archive:
             for game_id in (each.game_id for each in games if each.status == FINISHED):
-                try:
+                with naming_log(f"game {game_id}"):
                     yield from _decisions(archive.links(game_id))
-                except BadLog as error:
-                    raise error.about(f"game {game_id}") from None
 
     return rows()
 

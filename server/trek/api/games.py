@@ -1,18 +1,23 @@
 """Games as they are listed."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from os import PathLike
+from pathlib import Path
 
+from trek.api.arguments import checked
 from trek.api.backend import Db, absolute, open_backend
 from trek.api.logs import finished_log
+from trek.client.login import Login
+from trek.errors import TrekError
 from trek.games.registry import find_game
-from trek.inputs.limits import check_range, checked_path
+from trek.inputs.limits import check_range
 from trek.log.archive import Query
 from trek.log.index import FINISHED, Listing
 from trek.match.chain import Link
+from trek.match.record import GameRecord
 
 MAX_LAST = 1_000_000
 
@@ -38,22 +43,30 @@ class GameResult:
     time: int
     head: str | None
 
+    def __hash__(self) -> int:
+        return hash(self.game_id)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle must not give an arena's token away."""
+        log = home_of(self, None)
+        return vars(self) | {"_log": replace(log, token=None) if isinstance(log, Login) else log}
+
     def _repr_html_(self) -> str | None:
+        """With None, as when the game is running or its database is gone, the fields are shown."""
         from trek.api.notebook import viewer_html
 
-        if self.status != FINISHED:
-            return None
-        with log_of(self) as links:
+        with suppress(TrekError), log_of(self) as links:
             return viewer_html(links)
+        return None
 
 
-def result_of(listing: Listing, log: list[Link] | Db | None = None) -> GameResult:
-    """`log` is the game's own, or where that is stored."""
+def result_of(listing: Listing, log: GameRecord | Db | None = None) -> GameResult:
+    """`log` is the game's own record, or where that is stored."""
     game, seats = listing
     result = GameResult(
         *game[:3],
         players=[seat.name for seat in seats],
-        ranks=[seat.rank for seat in seats if seat.rank is not None],
+        ranks=[seat.rank or 0 for seat in seats] if game.status == FINISHED else [],
         scores=[seat.score for seat in seats if seat.score is not None],
         faults=[seat.faults for seat in seats],
         decisions=game.decisions or 0,
@@ -71,16 +84,24 @@ def result_of(listing: Listing, log: list[Link] | Db | None = None) -> GameResul
     return result
 
 
+def home_of(result: GameResult, db: Db | None) -> GameRecord | Db | None:
+    own: GameRecord | Db | None = vars(result).get("_log")
+    return own if db is None or isinstance(own, GameRecord) else db
+
+
 def log_of(
     game: str | PathLike[str] | GameResult, db: Db | None = None
 ) -> AbstractContextManager[list[Link]]:
     """A finished game's."""
     if isinstance(game, GameResult):
-        log = vars(game).get("_log")
-        return nullcontext(log) if isinstance(log, list) else finished_log(game.game_id, db or log)
-    return finished_log(game if isinstance(game, str) else checked_path("the game", game), db)
+        log = home_of(game, db)
+        if isinstance(log, GameRecord):
+            return nullcontext(log.links)
+        return finished_log(game.game_id, log)
+    return finished_log(game if isinstance(game, str) else Path(game), db)
 
 
+@checked
 def list_games(
     db: Db,
     *,

@@ -1,14 +1,17 @@
 """Shows a game in Jupyter, as the viewer does."""
 
 from html import escape
+from urllib.parse import urlencode
 
 from trek.match.chain import Link
 from trek.web.offline import single_file
 
 
-def viewer_html(links: list[Link]) -> str:
+def viewer_html(links: list[Link], seat: int | None = None, step: int | None = None) -> str:
     """In a frame, which keeps the notebook's keys, styles and cookies apart from the viewer's."""
+    asked = {key: value for key, value in (("step", step), ("seat", seat)) if value is not None}
+    page = escape(single_file(links, urlencode(asked)))
     return (
         '<iframe title="Replay" sandbox="allow-scripts" allow="fullscreen" '
-        f'style="width:100%;height:760px;border:0" srcdoc="{escape(single_file(links))}"></iframe>'
+        f'style="width:100%;height:760px;border:0" srcdoc="{page}"></iframe>'
     )

@@ -5,10 +5,10 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from trek.api.arguments import check_type, checked
 from trek.api.backend import absolute
 from trek.api.games import GameResult, result_of
 from trek.bots.spec import BotSpec, folder_spec, parse_spec
-from trek.errors import InputError
 from trek.games.registry import DEFAULT_GAME
 from trek.inputs.text import as_name, checked_name
 from trek.log.index import listing
@@ -27,6 +27,7 @@ from trekbot.callbacks import action_of
 AnyBot = Callable[[Turn], str] | str | PathLike[str]
 
 
+@checked
 def play(
     bots: Iterable[AnyBot] | Mapping[str, AnyBot],
     *,
@@ -51,14 +52,15 @@ def play(
     results: list[GameResult] = []
 
     def keep(record: GameRecord) -> None:
-        results.append(result_of(listing(record), record.links if db is None else absolute(db)))
+        results.append(result_of(listing(record), record if db is None else absolute(db)))
         if on_game:
             callback(on_game)(results[-1])
 
-    play_games(_specs("bots", bots), games, settings, keep)
+    play_games(_specs(bots), games, settings, keep)
     return results
 
 
+@checked
 def duel(
     new: AnyBot,
     old: AnyBot,
@@ -86,31 +88,23 @@ def duel(
     """
     clock = {"move_ms": move_ms, "bank_ms": bank_ms, "startup_ms": startup_ms}
     settings = RunSettings(game, options, seed, sandbox, db, ignore, **clock)
-    bots = _specs("bots", [new, old]) + _specs("field", field)
+    bots = _specs([new, old]) + _specs(field)
     limits = {"elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta}
     return Duel(bots, settings, seats, max_games, **limits).play(workers)
 
 
-def _specs(what: str, bots: object) -> list[BotSpec]:
-    if isinstance(bots, str | bytes) or not isinstance(bots, Iterable):
-        raise InputError(f"{what}: must be a list, or a dict by name, of functions and SPECs")
-    named = bots.items() if isinstance(bots, Mapping) else ((None, bot) for bot in bots)
-    specs = []
-    for name, bot in named:
-        spec = _spec(bot)
-        specs.append(spec if name is None else replace(spec, name=checked_name(str(name))))
-    return specs
+def _specs(bots: Iterable[AnyBot] | Mapping[str, AnyBot]) -> list[BotSpec]:
+    if not isinstance(bots, Mapping):
+        return list(map(_spec, bots))
+    return [replace(_spec(bot), name=checked_name(str(name))) for name, bot in bots.items()]
 
 
-def _spec(bot: object) -> BotSpec:
+def _spec(bot: AnyBot) -> BotSpec:
+    check_type("a bot", bot, AnyBot)
     if isinstance(bot, str):
         return parse_spec(bot, Path())
     if isinstance(bot, PathLike):
         return folder_spec(Path(bot))
-    if not callable(bot):
-        raise InputError(
-            f"a bot is a function, a SPEC or a folder's path, not {type(bot).__name__}"
-        )
     inner = getattr(bot, "func", bot)  # a partial has no name of its own
     name = as_name(getattr(inner, "__name__", type(inner).__name__).strip("<>"))
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from random import Random
 
+from trek.api.arguments import checked
 from trek.games.chance import Chance, derive
 from trek.games.registry import DEFAULT_GAME, find_game
 from trek.match.setup import deal_seed, dice_seed, run_seed
@@ -10,6 +11,7 @@ from trek.v1.log_pb2 import Fixture
 from trekbot.model import Model, Position
 
 
+@checked
 def new_game(
     game: str = DEFAULT_GAME,
     *,

@@ -3,10 +3,10 @@
 from os import PathLike
 from pathlib import Path
 
+from trek.api.arguments import checked
 from trek.api.backend import Db, open_backend
 from trek.errors import InputError
 from trek.games.registry import find_game
-from trek.inputs.limits import checked_path
 from trek.inputs.text import keyword, quoted
 from trek.log.archive import Query
 from trek.log.ratings import RatingRow, rating_row, results_by_game
@@ -15,6 +15,7 @@ from trek.rating.elo import DEFAULT_PRIOR, rate
 from trek.rating.results import Results
 
 
+@checked
 def ratings(
     db: Db | None = None,
     *,
@@ -32,7 +33,7 @@ def ratings(
     if from_csv is not None:
         if tournament is not None:
             raise InputError("choose one of --from and --tournament")
-        results = _from_sheet(checked_path("from_csv", from_csv), game)
+        results = _from_sheet(Path(from_csv), game)
     else:
         kind = None if game is None else find_game(game).name
         with open_backend(db).archive() as archive:

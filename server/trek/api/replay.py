@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+from trek.api.arguments import checked
 from trek.api.backend import Db
 from trek.api.games import GameResult, log_of
 from trek.api.logs import check_seat
@@ -71,9 +72,10 @@ class Replay:
     def _repr_html_(self) -> str:
         from trek.api.notebook import viewer_html
 
-        return viewer_html(vars(self)["_made_from"][0])
+        return viewer_html(*vars(self)["_made_from"])
 
 
+@checked
 def replay(
     id_or_file: str | PathLike[str] | GameResult,
     *,

@@ -5,8 +5,8 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from trek.api.arguments import checked
 from trek.api.backend import Db, open_backend
-from trek.inputs.limits import checked_path
 from trek.log.ratings import RatingRow
 from trek.reporting import Notify, Progress, ignore
 from trek.run.blocking import callback
@@ -14,6 +14,7 @@ from trek.run.executor import Parallelism
 from trek.tournament.file import read_tournament
 
 
+@checked
 def run_tournament(
     file: str | PathLike[str],
     *,
@@ -29,7 +30,7 @@ def run_tournament(
     `on_progress` is called with the games played and the games in all. `on_note` is called with
     each line that the command would print meanwhile, such as why a bot was excluded.
     """
-    parallelism, read = Parallelism(workers, cluster), read_tournament(checked_path("file", file))
+    parallelism, read = Parallelism(workers, cluster), read_tournament(Path(file))
     with ExitStack() as stack:
         if db is None:
             db = Path(stack.enter_context(TemporaryDirectory(prefix="trek-")), "trek.db")

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from trek.api.arguments import check_type, checked
 from trek.api.backend import Db, open_backend
+from trek.api.games import GameResult
 from trek.api.logs import finished_log, is_file
 from trek.client.login import Login
 from trek.errors import InputError, TrekError
-from trek.inputs.limits import checked_path
 from trek.inputs.text import quoted
 from trek.log import tournament_games, tournaments
-from trek.log.archive import LocalArchive
-from trek.log.audit import audit_game, audit_keys, verified
+from trek.log.audit import RowsDiffer, audit_game, audit_keys, verified
 from trek.log.database import Database, is_database
 from trek.log.index import RUNNING
 from trek.match.chain import BadLog
@@ -32,6 +32,9 @@ class Verification:
     running: int
     problems: list[str]
 
+    def __bool__(self) -> bool:
+        return self.ok
+
 
 class LogCheck(NamedTuple):
     """One log. A sound one that is still being written has neither a head nor a problem."""
@@ -42,10 +45,11 @@ class LogCheck(NamedTuple):
     problem: str | None = None
 
 
+@checked
 def verify(
     db_or_export: Db,
     *,
-    games: Iterable[str] = (),
+    games: Iterable[str | GameResult] = (),
     tournament: str | None = None,
     head: str | None = None,
 ) -> Verification:
@@ -53,15 +57,24 @@ def verify(
 
     `head` is a receipt that one of the logs must end in. A bad log is reported, not raised.
     """
-    source, games = db_or_export, [games] if isinstance(games, str) else list(games)
-    if games and tournament is not None:
+    source = db_or_export
+    ids = [game.game_id if isinstance(game, GameResult) else game for game in games]
+    for game in ids:
+        check_type("a game", game, str)
+    if ids and tournament is not None:
         raise InputError("name the games or a tournament to verify, not both")
-    if not (games or tournament or isinstance(source, Login)):
-        path = checked_path("the database or export", source)
+    if not (ids or tournament or isinstance(source, Login)):
+        path = Path(source)
         if path.suffix != ".db" and not (path.is_file() and is_database(path)):
-            return summed_up([check_game(source, path)], head)
-    checks = (check_game(source, game) for game in games)
-    return summed_up(checks if games else check_all(source, tournament), head)
+            return summed_up([_game(source, path)], head)
+    return summed_up(check_logs(source, ids, tournament), head)
+
+
+def check_logs(
+    db: Db, games: Sequence[str], tournament: str | None, progress: Progress = ignore
+) -> Iterator[LogCheck]:
+    """These games, or with none the tournament, or else everything."""
+    return (_game(db, game) for game in games) if games else _all(db, tournament, progress)
 
 
 def summed_up(
@@ -88,24 +101,19 @@ def summed_up(
     )
 
 
-def check_game(db: Db, game: str | Path) -> LogCheck:
+def _game(db: Db, game: str | Path) -> LogCheck:
     try:
         if isinstance(game, str) and not is_file(game):
-            with open_backend(db).archive() as archive:
-                game_id = archive.find(game).game.game_id
-                if isinstance(archive, LocalArchive):
-                    checked = _stored(archive.db, archive.key(game_id))
-                    if checked.head or checked.problem:
-                        return checked
+            record = open_backend(db).audited(game)
+            if record and record.result:
+                return _sound(record)
         with finished_log(game, db) as links:
             return _sound(verified(links))
-    except BadLog as error:
+    except (BadLog, RowsDiffer) as error:
         return LogCheck("game", problem=str(error))
 
 
-def check_all(
-    source: Db, tournament: str | None, progress: Progress = ignore
-) -> Iterator[LogCheck]:
+def _all(source: Db, tournament: str | None, progress: Progress = ignore) -> Iterator[LogCheck]:
     from trek.tournament import audit
 
     with open_backend(source).database(tournament, progress=progress) as db:

@@ -91,8 +91,9 @@ def undecided(db: Database, cutoff_ms: int) -> list[str]:
 
 def last_good(db: Database, cutoff_ms: int = 2**62) -> dict[str, str]:
     """Each entrant's version."""
-    good = _where(db, "status = ? AND time_ms <= ?", GOOD, cutoff_ms)
-    return {each.entrant: each.version for each in good}
+    where, values = "status = ? AND time_ms <= ?", [GOOD, cutoff_ms]
+    good = db.utils["submissions"].rows_where(where, values, "number", "entrant, version")
+    return {row["entrant"]: row["version"] for row in good}
 
 
 def page(db: Database, entrant: str | None, after: int) -> list[Submission]:

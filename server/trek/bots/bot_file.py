@@ -12,7 +12,7 @@ from trek.inputs.text import checked_name, keyword
 from trek.inputs.toml_files import Form, read_form
 
 # An arena parses strangers' files. This is room for three commands of the greatest length.
-MAX_LENGTH = 50_000
+MAX_BYTES = 64 * 1024
 
 
 def _command(given: object) -> tuple[str, ...]:
@@ -49,4 +49,4 @@ def read_bot_file(folder: Path) -> BotFile:
         raise InputError(
             f'{folder}: has no {BOT_FILE}; add one with a line such as run = "python3 bot.py"'
         )
-    return read_form(BotFile, folder / BOT_FILE, MAX_LENGTH)
+    return read_form(BotFile, folder / BOT_FILE, MAX_BYTES)

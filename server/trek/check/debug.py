@@ -21,7 +21,7 @@ from trek.v1.play_pb2 import REFUSAL_KIND_NOT_ASKED, Commitments, Reveals
 _MAX_STEP_OUTPUT = 256 * 1024
 
 
-class Choice(NamedTuple):
+class DebugStep(NamedTuple):
     step: int
     # What the seat gave in the game, or None, and the name of its fault if it had one.
     recorded: str | None
@@ -37,9 +37,9 @@ async def debug_seat(
     links: Sequence[Link],
     seat: int,
     bot: Bot,
-    on_choice: Callable[[Choice, list[str]], None],
+    on_choice: Callable[[DebugStep, list[str]], None],
     on_last_output: Callable[[str], None],
-) -> list[Choice]:
+) -> list[DebugStep]:
     """Each choice comes with a drawing of its position. The last output may explain a crash."""
     replayer = Replayer(links)
     referee = replayer.referee
@@ -63,7 +63,7 @@ async def debug_seat(
             given = next(each for each in resolved.answers if each.seat == seat)
             was, fault = given.action or None, enum_name(FaultKind, given.fault)
             now = answer.action, list(referee.legal[seat]), answer.action != was
-            choices.append(Choice(resolved.step, was, fault, *now, sink.take_output()))
+            choices.append(DebugStep(resolved.step, was, fault, *now, sink.take_output()))
             on_choice(choices[-1], story.draw())
         end = messages.game_end(referee, told, head(links))
     finally:

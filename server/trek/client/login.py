@@ -17,7 +17,7 @@ class Login:
 
     server: str = ""
     token: str | None = field(default=None, repr=False)
-    ca: str | None = None
+    ca: str | Path | None = None
 
 
 def _places() -> list[Path]:
@@ -56,7 +56,7 @@ def saved() -> Login | None:
     return login
 
 
-def resolve(server: str | None, token: str | None, ca: str | None) -> Login:
+def resolve(server: str | None, token: str | None, ca: str | Path | None) -> Login:
     """A saved token goes only to the server for which it was saved."""
     server = server or os.environ.get("TREK_SERVER")
     token = token or os.environ.get("TREK_TOKEN")

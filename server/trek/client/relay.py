@@ -24,7 +24,7 @@ _MOST_CRASHES = 3
 
 
 class Relay:
-    """The `Player` of a session. The bot must be `ready`."""
+    """The `SessionListener` of a session. The bot must be `ready`."""
 
     def __init__(
         self,

@@ -171,17 +171,13 @@ class Game:
 
     def options(self, given: Mapping[str, object] | None = None) -> Options:
         """With paths relative to the working folder."""
-        if not isinstance(given, Mapping | None):
-            raise InputError("options: must be a dict of the game's options by name")
         pairs = (given or {}).items()
         named = {str(k): str(v) if isinstance(v, Path) else v for k, v in pairs}
         return self.read_options(named, Path())
 
     def check_seats(self, seats: int) -> None:
-        if isinstance(seats, float) or seats not in self.seats:
-            raise InputError(
-                f"{self.name} seats {self.seats[0]} to {self.seats[-1]}, not {seats!r}"
-            )
+        if seats not in self.seats:
+            raise InputError(f"{self.name} seats {self.seats[0]} to {self.seats[-1]}, not {seats}")
 
     def rules(self, options: Options, seats: int, version: int | None = None) -> Rules[Any]:
         self.check_seats(seats)

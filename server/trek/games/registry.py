@@ -10,6 +10,6 @@ DEFAULT_GAME = tricky_trek.GAME.name
 
 
 def find_game(name: str) -> Game:
-    if game := GAMES.get(keyword(str(name))):
+    if game := GAMES.get(keyword(name)):
         return game
-    raise InputError(f"unknown game {quoted(str(name))}; {suggest(keyword(str(name)), GAMES)}")
+    raise InputError(f"unknown game {quoted(name)}; {suggest(keyword(name), GAMES)}")

@@ -6,7 +6,9 @@ from pathlib import Path
 from trek.errors import InputError
 
 MEGABYTE = 1 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_USUAL = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# With no byte-order mark. Offered for every file, these would make Chinese of damaged ones.
+_WIDE = ["utf_16_le", "utf_16_be", "utf_32"]
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -19,13 +21,16 @@ def read_text(path: Path, max_bytes: int) -> str:
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(data) > max_bytes:
-        raise InputError(f"{path}: larger than the limit of {max_bytes // MEGABYTE} MB")
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
-    fits = [
-        name for each in matches if "\0" not in str(each) for name in each.could_be_from_charset
-    ]
-    if not fits:
+        limit = (
+            f"{max_bytes // MEGABYTE} MB" if max_bytes >= MEGABYTE else f"{max_bytes // 1024} KB"
+        )
+        raise InputError(f"{path}: larger than the limit of {limit}")
+    encodings = _WIDE if b"\0" in data[:2] else _USUAL
+    matches = from_bytes(data, cp_isolation=encodings, threshold=inf, preemptive_behaviour=False)
+    # The library's own first choice takes some short UTF-8 files for Windows-1252.
+    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
+    # A file that is UTF-8 in part is damaged, and Windows-1252 would garble it silently.
+    damaged = match and match.encoding == "cp1252" and not data.decode(errors="ignore").isascii()
+    if match is None or damaged or "\0" in (text := str(match)):
         raise InputError(f"{path}: not a text file in a known encoding; save it as UTF-8")
-    # The library's own first choice garbles one short UTF-8 file in twenty.
-    text = data.decode(min(fits, key=lambda name: (name != "utf_8", name != "cp1252")))
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -18,11 +18,10 @@ MAX_TOML_BYTES = MEGABYTE
 MAX_KEY_PARTS = 8
 
 # The parser's time and memory grow with the square of a dotted key's length.
-_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _LONG_KEY = re.compile(
-    rf"^[ \t\[]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_KEY_PARTS}}}", re.MULTILINE
+    rf"^[ \t\[]*+(?:{_KEY_PART}\.){{{MAX_KEY_PARTS},}}+{_KEY_PART}[=\]]", re.MULTILINE
 )
-_COMMENT_LINE = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
 
 
 class Form(BaseModel):
@@ -58,14 +57,11 @@ class Form(BaseModel):
 F = TypeVar("F", bound=Form)
 
 
-def read_form(form: type[F], path: Path, max_length: int = MAX_TOML_BYTES) -> F:
-    """`max_length` is in characters, and leaves out lines of comment."""
-    text = read_text(path, MAX_TOML_BYTES)
+def read_form(form: type[F], path: Path, max_bytes: int = MAX_TOML_BYTES) -> F:
+    text = read_text(path, max_bytes)
     if long_key := _LONG_KEY.search(text):
         line = text.count("\n", 0, long_key.start()) + 1
         raise InputError(f"{path}: line {line}: a dotted key has more than {MAX_KEY_PARTS} parts")
-    if len(_COMMENT_LINE.sub("", text)) > max_length:
-        raise InputError(f"{path}: longer than the limit of {max_length:,} characters")
     try:
         table = tomli.loads(text)
     except ValueError as error:

@@ -17,10 +17,14 @@ from trek.log.index import (
     listing,
 )
 from trek.log.writer import write_index
-from trek.match.chain import BadLog, Link, unchain
+from trek.match.chain import Link, naming_log, unchain
 from trek.match.record import GameRecord
 from trek.match.replay import Replayer, opening
 from trek.v1.log_pb2 import LogEvent
+
+
+class RowsDiffer(TrekError):
+    """A game's readable rows are not those that its log implies."""
 
 
 def verified(links: Sequence[Link]) -> GameRecord:
@@ -36,11 +40,9 @@ def audit_game(db: Database, key: int) -> GameRecord:
         seats = _rows(db, SeatRow, "seats WHERE game_key = ? ORDER BY seat", key)
         faults = _rows(db, FaultRow, "faults WHERE game_key = ? ORDER BY seat, step", key)
         subject = f"game {game[0][0]}" if game else f"the game with key {key}"
-        try:
+        with naming_log(subject):
             links = LocalArchive(db).links_by_key(key)
             record = _record(links, running=bool(game) and game[0][2] == RUNNING)
-        except BadLog as error:
-            raise error.about(subject) from None
     due = listing(record)
     for table, rows, right in (
         ("games", game, [due.game]),
@@ -50,7 +52,7 @@ def audit_game(db: Database, key: int) -> GameRecord:
         if rows != right:
             if table == "games" and game:
                 _check_end(subject, GameRow._make(game[0]), due.game)
-            raise TrekError(
+            raise RowsDiffer(
                 f"{subject}: the {table} table differs from its events; "
                 "`trekctl reindex` rebuilds it from them"
             )
@@ -59,13 +61,12 @@ def audit_game(db: Database, key: int) -> GameRecord:
 
 def audit_keys(db: Database) -> range:
     """Every game key that should be in use: games are never deleted, so there are no gaps."""
-    bounds = [
-        next(
-            db.utils.query(f"SELECT (SELECT min({key}) FROM {table}) a, max({key}) z FROM {table}")
-        )
-        for table, key in (("games", "key"), ("events", "game_key"), ("seats", "game_key"))
-    ]
-    used = [key for row in bounds for key in row.values() if key is not None]
+    query = (
+        "SELECT min(key) key FROM games UNION SELECT min(game_key) FROM events"
+        " UNION SELECT max(key) FROM games UNION SELECT max(game_key) FROM events"
+        " UNION SELECT max(game_key) FROM seats"
+    )
+    used = [row["key"] for row in db.utils.query(query) if row["key"] is not None]
     most = db.utils["games"].count + last_position(db) + 1000
     if not all(isinstance(key, int) and 1 <= key <= most for key in used):
         raise TrekError(f"{db.path}: its game keys do not run from 1 without gaps")
@@ -74,13 +75,10 @@ def audit_keys(db: Database) -> range:
 
 def reindex_game(db: Database, key: int) -> None:
     """Rebuilds a game's readable rows. Raises BadLog, and changes nothing, if its log is bad."""
-    with db.transaction():
-        try:
-            links = LocalArchive(db).links_by_key(key)
-            game_id = opening(unchain(links, LogEvent)).game_id
-            write_index(db, key, _record(links, secrets.holds_game(db, game_id)))
-        except BadLog as error:
-            raise error.about(f"the game with key {key}") from None
+    with db.transaction(), naming_log(f"the game with key {key}"):
+        links = LocalArchive(db).links_by_key(key)
+        game_id = opening(unchain(links, LogEvent)).game_id
+        write_index(db, key, _record(links, secrets.holds_game(db, game_id)))
 
 
 def _record(links: list[Link], running: bool) -> GameRecord:
@@ -93,7 +91,7 @@ def _record(links: list[Link], running: bool) -> GameRecord:
 
 def _check_end(subject: str, row: GameRow, due: GameRow) -> None:
     if row.status == due.status == FINISHED and row.head != due.head:
-        raise TrekError(f"{subject}: its log ends in another hash than the games table recorded")
+        raise RowsDiffer(f"{subject}: its log ends in another hash than the games table recorded")
 
 
 def _rows(

@@ -8,7 +8,7 @@ from trek.errors import InputError, suggest
 from trek.inputs.text import normal_name, quoted, spelling
 from trek.log.database import Database
 from trek.log.index import FINISHED, RUNNING
-from trek.match.chain import GENESIS, BadLog, Link, link, unchain
+from trek.match.chain import GENESIS, BadLog, Link, link, naming_log, unchain
 from trek.v1.log_pb2 import Opened, TournamentEvent
 
 CANCELLED = "cancelled"
@@ -57,12 +57,10 @@ def find_typed(db: Database, typed: str) -> TournamentRow:
 
 
 def opening(db: Database, name: str) -> Opened:
-    try:
+    with naming_log(f"tournament {quoted(name)}"):
         events = unchain(list(islice(links(db, find(db, name).key), 1)), TournamentEvent)
         if not events:
             raise BadLog(0, "it is missing: the log is empty")
-    except BadLog as error:
-        raise error.about(f"tournament {quoted(name)}") from None
     return events[0].opened
 
 

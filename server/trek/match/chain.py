@@ -1,6 +1,7 @@
 """Hash chains: each link's hash covers the one before it and its own bytes as stored."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from hashlib import sha256
 from typing import TypeVar
 
@@ -33,6 +34,14 @@ class BadLog(TrekError):
 
     def __str__(self) -> str:
         return f"{self.subject}{', ' if self.subject else ''}event {self.seq}: {self.problem}"
+
+
+@contextmanager
+def naming_log(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except BadLog as error:
+        raise error.about(subject) from None
 
 
 def link(previous: bytes, event: Message) -> Link:

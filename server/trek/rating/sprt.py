@@ -79,6 +79,11 @@ class Sprt:
         elif self._against_h0.win(score) or self.llr >= self.bounds[1]:
             self.verdict = "H1"
 
+    @property
+    def ended_early(self) -> bool:
+        """Whether lopsided scores gave a verdict before the ratio reached a bound."""
+        return self.verdict is not None and self.bounds[0] < self.llr < self.bounds[1]
+
     def estimate(self) -> Estimate:
         if not self.deals:
             return Estimate(0.0, None, None)

@@ -7,10 +7,12 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_POLL_SECONDS = 0.1
 
 # Set under `run_blocking`: has the caller's thread make a call.
 _on_caller: ContextVar[Callable[[Callable[[], Any]], Any]] = ContextVar("on_caller")
@@ -20,9 +22,10 @@ class _CallbackError(Exception):
     """Carries the caller's own exception past code that would take it for one of ours."""
 
 
-def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
+def run_blocking(coroutine: Coroutine[Any, Any, T], aside: bool = False) -> T:
+    """With `aside`, callbacks run outside any loop of ours, where Ctrl-C stops them at once."""
     try:
-        if _loop_is_running():
+        if aside or _loop_is_running():
             result: T = _HelperThread(coroutine).wait()
             return result
         return asyncio.run(_with(operator.call, coroutine))
@@ -71,14 +74,16 @@ class _HelperThread:
         self._answers: SimpleQueue[Any] = SimpleQueue()
         self._interrupt: _CallbackError | None = None
         self._unwinding = False
+        self._caller = asyncio.current_task() if _loop_is_running() else None
+        self._cancellations = self._caller.cancelling() if self._caller else 0
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(_with(self._on_caller, coroutine))
 
     def wait(self) -> Any:
         thread = threading.Thread(target=self._work, name="trek", daemon=True)
-        thread.start()
         try:
-            while call := self._calls.get():
+            thread.start()
+            while call := self._next_call():
                 try:
                     self._answers.put(call())
                 except _CallbackError as error:
@@ -91,8 +96,16 @@ class _HelperThread:
                 self._loop.call_soon_threadsafe(lambda: self._unwinding or self._task.cancel())
             raise
         finally:
-            thread.join()
+            if thread.is_alive():
+                thread.join()
         return self._task.result()
+
+    def _next_call(self) -> Callable[[], Any] | None:
+        # Under asyncio.run, Ctrl-C only cancels the caller's task, which is blocked here.
+        while not (self._caller and self._caller.cancelling() > self._cancellations):
+            with suppress(Empty):
+                return self._calls.get(timeout=_POLL_SECONDS)
+        raise asyncio.CancelledError
 
     def _work(self) -> None:
         try:

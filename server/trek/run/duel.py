@@ -56,7 +56,7 @@ class Duel:
 
     def play(self, workers: int | None, after_deal: Callable[[], None] = ignore) -> DuelResult:
         """Games that workers played beyond the verdict are neither counted nor stored."""
-        run_blocking(self._play(Parallelism(workers), after_deal))
+        run_blocking(self._play(Parallelism(workers), after_deal), aside=self._plan.has_functions)
         test, names, estimate = self.test, (self._new, self._old), self.test.estimate()
         stronger, text = conclusion(test.verdict, estimate, names, test.elo0, test.elo1)
         low, high = (end and round(end, 1) for end in estimate[1:])

@@ -43,7 +43,7 @@ class Executor:
 
     def __init__(self, plan: Plan, seats: int, parallelism: Parallelism, notify: Notify) -> None:
         self._plan, self._seats, self._parallelism, self._notify = plan, seats, parallelism, notify
-        if any(spec.function for spec in plan.specs):
+        if plan.has_functions:
             if parallelism not in (Parallelism(), Parallelism(workers=1)):
                 raise InputError("a function plays only in this process; leave `workers` out")
             self._parallelism = Parallelism(workers=1)

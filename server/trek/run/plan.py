@@ -32,6 +32,10 @@ class Plan:
     # Name -> why that bot is not to be started. It forfeits any game that it is booked for.
     broken: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def has_functions(self) -> bool:
+        return any(spec.function for spec in self.specs)
+
     def lineup(self) -> Lineup:
         return Lineup(
             self.specs,

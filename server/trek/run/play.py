@@ -36,4 +36,4 @@ def play_games(
                     async for record in records:
                         store(record)
 
-    run_blocking(play())
+    run_blocking(play(), aside=plan.has_functions)

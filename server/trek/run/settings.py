@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
+from pathlib import Path
 
 from trek.bots.build import prepared
 from trek.bots.spec import BotSpec, distinct_names
 from trek.games.registry import find_game
-from trek.inputs.limits import checked_path
 from trek.match.setup import clock_with, run_seed
 from trek.reporting import Notify
 from trek.run.plan import Plan
@@ -27,7 +27,7 @@ class RunSettings:
         **clock: int,
     ) -> None:
         self.game, self.notify = find_game(game), notify
-        self.db = None if db is None else checked_path("db", db)
+        self.db = None if db is None else Path(db)
         self._options = self.game.options(options)
         self._seed, self._sandbox, self._clock = run_seed(seed), sandbox, clock_with(**clock)
 

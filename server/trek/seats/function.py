@@ -1,6 +1,5 @@
 """A Python function in a seat. It is the one that `trekbot.run` takes, called in this process."""
 
-import asyncio
 from collections.abc import Callable
 from time import monotonic
 
@@ -31,8 +30,4 @@ class _FunctionSeat(Seat):
         self._choose, self._context, self._sink = choose, context, sink
 
     def turn(self, turn: Turn) -> None:
-        # Ctrl-C takes effect when the table next waits, which among functions is never, unless
-        # one keeps silent.
-        if (task := asyncio.current_task()) and task.cancelling():
-            return
         self._sink.choose(turn.step, self._choose(self._context.turn(turn, monotonic())))

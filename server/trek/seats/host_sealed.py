@@ -19,7 +19,7 @@ from trek.v1.play_pb2 import (
 
 
 class ChoiceSink(Protocol):
-    """The part of a `AnswerSink` that takes no commitments."""
+    """The part of an `AnswerSink` that takes no commitments."""
 
     def choose(self, step: int, action: str) -> None: ...
 

@@ -16,7 +16,7 @@ from trek.log.audit import audit_keys, reindex_game
 from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.log.tournaments import TournamentRow
-from trek.match.chain import BadLog, follow
+from trek.match.chain import BadLog, follow, naming_log
 from trek.match.setup import fixture_key
 from trek.reporting import Progress
 from trek.tournament.state import Tournament
@@ -38,12 +38,10 @@ def audit_tournament(db: Database, key: int) -> Tournament:
         row = tournaments.find(db, name)
         finished = tournament_games.finished_count(db, name)
         stray = _stray(db, tournament, key) if finished > len(tournament.results) else None
-    try:
+    with naming_log(subject):
         _check_games(db, tournament, key)
         if stray:
             raise BadLog(tournament.events, f"it is missing: nothing records the game {stray}")
-    except BadLog as error:
-        raise error.about(subject) from None
     settings, opened = tournament.settings, tournament.opened
     facts = settings.game, settings.format, tournament.status, opened.time, tournament.events
     if row != (key, name, *facts, tournament.head.hex()):

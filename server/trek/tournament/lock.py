@@ -23,7 +23,7 @@ def tournament_lock(db: Path, name: str) -> Iterator[None]:
         raise InputError(f"{db}: its folder does not exist")
     path = Path(f"{db.resolve()}.{sha256(normal_name(name).encode()).hexdigest()[:16]}_lock")
     try:
-        held = FileLock(path, blocking=False).acquire()
+        held = FileLock(path, blocking=False, on_acquired=_write_pid).acquire()
     except Timeout:
         holder = ""
         with suppress(OSError, ValueError):
@@ -34,8 +34,12 @@ def tournament_lock(db: Path, name: str) -> Iterator[None]:
         ) from None
     with held:
         try:
-            path.write_text(str(os.getpid()))
             yield
         finally:
             with suppress(OSError):
                 path.unlink()
+
+
+def _write_pid(descriptor: int) -> None:
+    os.ftruncate(descriptor, 0)
+    os.write(descriptor, str(os.getpid()).encode())

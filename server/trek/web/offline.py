@@ -8,7 +8,7 @@ from trek.errors import InputError, TrekError
 from trek.log import tournaments
 from trek.log.database import Database
 from trek.log.index import FINISHED, Listing
-from trek.match.chain import BadLog, Link
+from trek.match.chain import Link, naming_log
 from trek.reporting import Progress
 from trek.web import assets
 from trek.web.frames import finished_replay
@@ -23,10 +23,10 @@ _MARK = ".trekctl-site"
 _PAGE_FILE = re.compile(r"(bot|games?|standings)-[a-z0-9]+\.html")
 
 
-def single_file(links: list[Link]) -> str:
-    """Raises BadLog unless the game verifies."""
+def single_file(links: list[Link], moment: str = "") -> str:
+    """It opens at `moment`, such as `step=3&seat=0`. Raises BadLog unless the game verifies."""
     replay = finished_replay(links)
-    return Pages(Links()).game(started_of(links), replay)
+    return Pages(Links()).game(started_of(links), replay, moment)
 
 
 def publish(
@@ -95,11 +95,9 @@ def _replays(
     db: Database, links: FolderLinks, games: Sequence[Listing], progress: Progress
 ) -> _Files:
     for done, (game, _) in enumerate(games, 1):
-        try:
+        with naming_log(f"game {game.game_id}"):
             log = read_game(db, game.game_id)
             replay = log.replay()
-        except BadLog as error:
-            raise error.about(f"game {game.game_id}") from None
         yield links.game(game.game_id), Pages(links).game(started_of(log.links), replay)
         progress(done, len(games))
 

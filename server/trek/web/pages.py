@@ -160,12 +160,14 @@ class Pages:
             "games", games=games, newer=newer, older=older, filters=filters, **values
         )
 
-    def game(self, started: Started, replay: Json) -> str:
+    def game(self, started: Started, replay: Json, moment: str = "") -> str:
         if started.tournament:
             scope = Scope(TOURNAMENT, started.tournament)
         else:
             scope = Scope(LADDER if started.origin == ORIGIN_LADDER else RATINGS, started.game)
-        return self.render("game", started.game, started=started, replay=replay, scope=scope)
+        return self.render(
+            "game", started.game, started=started, replay=replay, scope=scope, opens_at=moment
+        )
 
 
 def page_count(items: int, size: int) -> int:

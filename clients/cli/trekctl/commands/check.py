@@ -24,7 +24,7 @@ from trekctl.output import note, say, say_json
 @click.option("--sandbox", is_flag=True, help="Build and run it as an arena does a submission.")
 @json_option
 def check(bot: str, sandbox: bool, as_json: bool, **times: int) -> None:
-    """Try a bot on both games and say what is wrong with it.
+    """Try a bot on each game and say what is wrong with it.
 
     It plays short games that lead into the odd corners of the rules and the protocol. Nothing is
     stored. The exit code is 1 if there are problems.

@@ -8,7 +8,7 @@ from trek.api.backend import Db
 from trek.api.logs import check_seat, finished_log
 from trek.bots.build import prepared
 from trek.bots.spec import parse_spec
-from trek.check.debug import Choice, debug_seat
+from trek.check.debug import DebugStep, debug_seat
 from trek.inputs.text import plural, quoted
 from trek.match.replay import Replayer
 from trek.reporting import ignore
@@ -64,7 +64,7 @@ def debug(
         say(f"Seat {seat} was never asked to choose in this game.")
 
 
-def _say_choice(choice: Choice, position: list[str]) -> None:
+def _say_choice(choice: DebugStep, position: list[str]) -> None:
     now = choice.action
     if now not in choice.legal:
         now = f"{quoted(now)}, which is not legal"

@@ -80,8 +80,7 @@ def duel(
         return
     say(result.text)
     decided = f"{result.verdict} accepted" if result.verdict else "No verdict"
-    early = result.verdict and match.test.bounds[0] < match.test.llr < match.test.bounds[1]
-    why = ", early because the scores were so lopsided" if early else ""
+    why = ", early because the scores were so lopsided" if match.test.ended_early else ""
     say(f"{decided} after {plural(result.games, 'game')} in {plural(result.deals, 'deal')}{why}.")
     for name, faults in result.faults.items():
         if faults:

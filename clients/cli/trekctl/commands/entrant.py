@@ -9,7 +9,7 @@ from trek.arena.roster import import_roster
 from trek.inputs.text import plural
 from trek.log.database import open_to_amend, open_to_read, open_to_write
 from trekctl.options import db_option, json_or_csv
-from trekctl.output import Form, note, say, say_csv, say_records, say_table
+from trekctl.output import OutputFormat, note, say, say_csv, say_records, say_table
 
 
 @click.group()
@@ -53,7 +53,7 @@ def import_(roster: Path, db: Path) -> None:
 @entrant.command("list")
 @db_option
 @json_or_csv
-def list_(db: Path, form: Form) -> None:
+def list_(db: Path, form: OutputFormat) -> None:
     """List the entrants."""
     with open_to_read(db) as database:
         everyone = entrants.everyone(database)

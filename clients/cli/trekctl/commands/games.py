@@ -8,7 +8,7 @@ from trek.api.backend import Db
 from trek.api.games import MAX_LAST, GameResult, find_games
 from trekctl.listings import outcome
 from trekctl.options import db_or_arena, json_or_csv
-from trekctl.output import Form, note, say, say_csv, say_json
+from trekctl.output import OutputFormat, note, say, say_csv, say_json
 
 _GAME_COLUMNS = ["game_id", "game", "tournament", "deal_id"]
 _COLUMNS = [*_GAME_COLUMNS, "seat", "bot", "version", "rank", "score", "faults"]
@@ -22,7 +22,12 @@ _COLUMNS = [*_GAME_COLUMNS, "seat", "bot", "version", "rank", "score", "faults"]
 @db_or_arena
 @json_or_csv
 def games(
-    tournament: str | None, bot: str | None, game: str | None, last: int | None, db: Db, form: Form
+    tournament: str | None,
+    bot: str | None,
+    game: str | None,
+    last: int | None,
+    db: Db,
+    form: OutputFormat,
 ) -> None:
     """List games.
 

@@ -1,10 +1,10 @@
 import click
 
+import trek
 from trek.api.backend import Db, open_backend
-from trek.api.outputs import StepOutput, step_outputs
 from trekctl.listings import given, say_output
 from trekctl.options import db_or_arena, json_option
-from trekctl.output import note, say, say_records
+from trekctl.output import note, say, say_json
 
 
 @click.command()
@@ -24,14 +24,14 @@ def logs(game: str, seat: int | None, step: int | None, db: Db, as_json: bool) -
       trekctl logs last
       trekctl logs k3f9 --seat 0 --step 12
     """
-    backend = open_backend(db)
-    game_id, rows = step_outputs(backend, game, seat, step)
-    if say_records(StepOutput, rows, "json" if as_json else "text"):
+    rows = trek.logs(game, db=db, seat=seat, step=step)
+    if as_json:
+        say_json(rows)
         return
-    if backend.output_notice:
-        note(backend.output_notice)
+    if notice := open_backend(db).output_notice:
+        note(notice)
     if not rows:
-        note(f"No output to show{'' if seat is step is None else ' there'} in game {game_id}.")
+        note(f"No output to show{'' if seat is step is None else ' there'} in game {game}.")
     for row in rows:
         when = "Before its first turn" if row.step is None else f"Step {row.step}"
         said = f": {given(row.action, row.fault)}" if row.action or row.fault else ""

@@ -17,7 +17,7 @@ def new_bot(language: str, folder: Path) -> None:
     """Start a bot in a language of your choice.
 
     LANGUAGE is python, typescript, go, cpp, java or rust. DIR must be new or empty. The bot plays
-    both games as it stands, and `trekctl play` builds it whenever its source has changed.
+    every game as it stands, and `trekctl play` builds it whenever its source has changed.
 
     \b
     Example:

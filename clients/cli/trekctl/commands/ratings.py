@@ -9,7 +9,7 @@ from trek.log.ratings import RatingRow
 from trek.rating.elo import DEFAULT_PRIOR, METHODS
 from trekctl.listings import say_ratings
 from trekctl.options import db_or_arena, json_or_csv
-from trekctl.output import Form, note, say, say_records
+from trekctl.output import OutputFormat, note, say, say_records
 
 
 @click.command()
@@ -38,7 +38,7 @@ from trekctl.output import Form, note, say, say_records
 @click.option("--k", type=float, default=32, show_default=True, help="For classic: the K-factor.")
 @db_or_arena
 @json_or_csv
-def ratings(form: Form, **arguments: Any) -> None:
+def ratings(form: OutputFormat, **arguments: Any) -> None:
     """Compute Elo ratings.
 
     Centred on 1500, with 95% intervals. A table counts as its pairs, and equal ranks as draws.

@@ -14,7 +14,7 @@ from trek.tournament.state import Tournament, find_tournament
 from trekctl.listings import say_ratings
 from trekctl.options import arena_options, db_or_arena, json_or_csv
 from trekctl.output import (
-    Form,
+    OutputFormat,
     command_hint,
     note,
     progress_bar,
@@ -61,7 +61,7 @@ def run(
     cluster: str | None,
     cutoff: str | None,
     db: Db,
-    form: Form,
+    form: OutputFormat,
 ) -> None:
     """Run or resume a tournament, then print its standings.
 
@@ -93,7 +93,7 @@ def run(
 @click.argument("name")
 @arena_options
 @json_or_csv
-def follow(name: str, login: Login, form: Form) -> None:
+def follow(name: str, login: Login, form: OutputFormat) -> None:
     """Wait for an arena's tournament to end, then print its standings."""
     from trek.client.calls import Client
     from trek.client.tournaments import follow
@@ -115,7 +115,7 @@ def cancel(name: str, db: Db) -> None:
 @tournament.command("list")
 @db_or_arena
 @json_or_csv
-def list_(db: Db, form: Form) -> None:
+def list_(db: Db, form: OutputFormat) -> None:
     """List the tournaments in the database."""
     with open_backend(db).database(games=False) as database:
         rows = [overview(Tournament(database, row.name)) for row in tournaments.all_rows(database)]
@@ -141,7 +141,7 @@ def list_(db: Db, form: Form) -> None:
 )
 @db_or_arena
 @json_or_csv
-def report(name: str, sections: Sequence[str], db: Db, form: Form) -> None:
+def report(name: str, sections: Sequence[str], db: Db, form: OutputFormat) -> None:
     """Show a tournament's standings and statistics.
 
     The standings, a crosstable, win share by starting place, faults by kind and thinking time.
@@ -176,7 +176,7 @@ def withdraw(name: str, bot: str, reason: str, db: Db) -> None:
     say(open_backend(db).withdraw(name, bot, reason))
 
 
-def _say_standings(about: Overview, rows: Sequence[RatingRow], form: Form) -> None:
+def _say_standings(about: Overview, rows: Sequence[RatingRow], form: OutputFormat) -> None:
     if not say_records(RatingRow, rows, form):
         say(headline(about))
         say_ratings(rows)

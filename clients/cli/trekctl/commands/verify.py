@@ -4,7 +4,7 @@ from collections.abc import Sequence
 import click
 
 from trek.api.backend import Db
-from trek.api.verify import LogCheck, check_all, check_game, summed_up
+from trek.api.verify import LogCheck, check_logs, summed_up
 from trek.errors import InputError, TrekError
 from trek.inputs.text import plural
 from trekctl.options import db_or_arena, json_option
@@ -51,12 +51,7 @@ def verify(
             say(f"ok {log.name} {log.head}")
 
     with progress_bar("Verifying") as progress:
-        checks = (
-            (check_game(db, game) for game in games)
-            if games
-            else check_all(db, tournament, progress)
-        )
-        found = summed_up(checks, receipt, on_sound)
+        found = summed_up(check_logs(db, games, tournament, progress), receipt, on_sound)
     problems = found.problems
     if as_json:
         say_json(found)

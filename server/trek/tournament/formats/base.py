@@ -122,30 +122,30 @@ class Format(ABC):
 
     def standings(self, history: History, withdrawn: Collection[str] = ()) -> list[Placing]:
         """Every bot, best first, with no rank shared. The withdrawn come last."""
-        tally = PointTotals(history)
-        merits = self._merits(history, withdrawn, tally)
+        totals = PointTotals(history)
+        merits = self._merits(history, withdrawn, totals)
         ties = _tie_breaks(
-            history, {bot: (bot in withdrawn, merits[bot]) for bot in self.bots}, tally
+            history, {bot: (bot in withdrawn, merits[bot]) for bot in self.bots}, totals
         )
         order = sorted(
             self.bots,
             key=lambda bot: (bot not in withdrawn, merits[bot], ties[bot], self._lot(bot)),
             reverse=True,
         )
-        return [Placing(bot, rank, level(tally.points[bot])) for rank, bot in enumerate(order, 1)]
+        return [Placing(bot, rank, level(totals.points[bot])) for rank, bot in enumerate(order, 1)]
 
     def _merits(
-        self, history: History, withdrawn: Collection[str], tally: PointTotals
+        self, history: History, withdrawn: Collection[str], totals: PointTotals
     ) -> Mapping[str, tuple[float, ...]]:
         """What the format ranks by before the common tie-breaks; more is better."""
-        return {bot: (tally.shares.get(bot, -1),) for bot in self.bots}
+        return {bot: (totals.shares.get(bot, -1),) for bot in self.bots}
 
     def _lot(self, bot: str) -> bytes:
         return derive(self._seed, f"lot/{bot}")
 
 
 def _tie_breaks(
-    history: History, tied_by: Mapping[str, object], tally: PointTotals
+    history: History, tied_by: Mapping[str, object], totals: PointTotals
 ) -> dict[str, tuple[float, float]]:
     """Each bot's lead over those it is tied with, then its Sonneborn-Berger score a game."""
     lead = dict.fromkeys(tied_by, 0.0)
@@ -155,6 +155,6 @@ def _tie_breaks(
         for own, other in permutations(table, 2):
             if tied_by[own.bot] == tied_by[other.bot]:
                 lead[own.bot] += own.points - other.points
-            weighted[own.bot] += own.points * tally.shares[other.bot]
+            weighted[own.bot] += own.points * totals.shares[other.bot]
             games[own.bot] += own.games
     return {bot: (level(lead[bot]), level(weighted[bot] / max(games[bot], 1))) for bot in tied_by}

@@ -49,12 +49,12 @@ class Knockout(Format):
         return max(claims)[2] if claims else None
 
     def _merits(
-        self, history: History, withdrawn: Collection[str], tally: PointTotals
+        self, history: History, withdrawn: Collection[str], totals: PointTotals
     ) -> Mapping[str, tuple[float, ...]]:
         survived: Counter[str | None] = Counter()
         for played, winners in zip(history, self.winners(history, withdrawn), strict=True):
             survived.update([*winners, *played.round.byes])
-        return {bot: (survived[bot], tally.shares.get(bot, -1)) for bot in self.bots}
+        return {bot: (survived[bot], totals.shares.get(bot, -1)) for bot in self.bots}
 
     def _bracket(self) -> Slots:
         """The top seeds meet as late as they can, and face the empty slots first."""

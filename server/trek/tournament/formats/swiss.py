@@ -48,14 +48,14 @@ class Swiss(Format):
         return Round([tuple(bots[place] for place in table) for table in sorted(tables)], byes)
 
     def _merits(
-        self, history: History, withdrawn: Collection[str], tally: PointTotals
+        self, history: History, withdrawn: Collection[str], totals: PointTotals
     ) -> Mapping[str, tuple[float, ...]]:
         faced: dict[str, list[float]] = {bot: [] for bot in self.bots}
         for table in played_tables(history):
             for own, other in permutations(table, 2):
-                faced[own.bot].append(tally.shares[other.bot])
+                faced[own.bot].append(totals.shares[other.bot])
         return {
-            bot: (tally.shares.get(bot, -1), level(sum(shares) / max(len(shares), 1)))
+            bot: (totals.shares.get(bot, -1), level(sum(shares) / max(len(shares), 1)))
             for bot, shares in faced.items()
         }
 

@@ -22,7 +22,8 @@ export function start(drawing) {
   const watching =
     "served" in document.body.dataset && new URLSearchParams(location.search).has("watch");
   if (watching) watchOn(player);
-  if (location.hash) goToAddress(player);
+  const address = location.hash.slice(1) || find("#player", HTMLElement).dataset.opensAt;
+  if (address) goToAddress(player, address);
   else if (!replay.receipt) player.playFrom(player.last);
   else if (isCalm() && !watching) player.seek(0);
   else player.playFrom(0);
@@ -121,9 +122,9 @@ function toggleFullScreen() {
   else void find("#player", HTMLElement).requestFullscreen();
 }
 
-/** @param {Player} player */
-function goToAddress(player) {
-  const address = new URLSearchParams(location.hash.slice(1));
+/** @param {Player} player @param {string} text */
+function goToAddress(player, text = location.hash.slice(1)) {
+  const address = new URLSearchParams(text);
   player.seek(indexAt(player.replay.frames, address));
   view(player, address.get("seat"));
 }
