@@ -8,12 +8,12 @@ The names in `__all__` and the messages in `trek.v1` are public. All else is int
 # Every bot imports this package, so it imports nothing, not even typing, until a name is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from trek.api.bot_logs import StepOutput as StepOutput
+    from trek.api.bot_logs import logs as logs
     from trek.api.decisions import Decision as Decision
     from trek.api.decisions import decisions as decisions
     from trek.api.games import GameResult as GameResult
     from trek.api.games import list_games as list_games
-    from trek.api.outputs import StepOutput as StepOutput
-    from trek.api.outputs import logs as logs
     from trek.api.playing import duel as duel
     from trek.api.playing import play as play
     from trek.api.positions import new_game as new_game
@@ -34,7 +34,7 @@ else:
     _NAMES = {
         "trek.api.decisions": ["Decision", "decisions"],
         "trek.api.games": ["GameResult", "list_games"],
-        "trek.api.outputs": ["StepOutput", "logs"],
+        "trek.api.bot_logs": ["StepOutput", "logs"],
         "trek.api.playing": ["duel", "play"],
         "trek.api.positions": ["new_game"],
         "trek.api.ratings": ["ratings"],

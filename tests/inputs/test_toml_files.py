@@ -2,7 +2,7 @@ import tracemalloc
 
 import pytest
 
-from trek.bots.bot_file import read_bot_file
+from trek.bots.bot_toml import read_bot_file
 from trek.errors import InputError
 from trek.tournament.file import read_tournament
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.needs import need
-from trek.bots.bot_file import read_bot_file
+from trek.bots.bot_toml import read_bot_file
 from trek.bots.starters import TOOLS, copy_starter, missing_tools
 
 # What a JSON reader must survive in the players' names.

@@ -38,8 +38,8 @@ COMMANDS = {
     "Host an arena": {
         "serve": ("serve", "Run the arena."),
         "entrant": ("entrant", "Manage who may play in the arena."),
-        "backup": ("upkeep", "Copy the database, even while it is in use."),
-        "reindex": ("upkeep", "Rebuild the readable tables from the events."),
+        "backup": ("maintenance", "Copy the database, even while it is in use."),
+        "reindex": ("maintenance", "Rebuild the readable tables from the events."),
     },
     "Join an arena": {
         "login": ("login", "Remember an arena and your token."),

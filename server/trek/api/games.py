@@ -9,7 +9,7 @@ from pathlib import Path
 
 from trek.api.arguments import checked
 from trek.api.backend import Db, absolute, open_backend
-from trek.api.logs import finished_log
+from trek.api.game_log import finished_log
 from trek.client.login import Login
 from trek.errors import TrekError
 from trek.games.registry import find_game

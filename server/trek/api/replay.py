@@ -7,8 +7,8 @@ from typing import Any
 
 from trek.api.arguments import checked
 from trek.api.backend import Db
+from trek.api.game_log import check_seat
 from trek.api.games import GameResult, log_of
-from trek.api.logs import check_seat
 from trek.errors import InputError
 from trek.games.plain import plain, unwrapped
 from trek.inputs.text import plural, printable

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from trek.api.arguments import check_type, checked
 from trek.api.backend import Db, open_backend
+from trek.api.game_log import finished_log, is_file
 from trek.api.games import GameResult
-from trek.api.logs import finished_log, is_file
 from trek.client.login import Login
 from trek.errors import InputError, TrekError
 from trek.inputs.text import quoted

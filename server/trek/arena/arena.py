@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from trek.arena import entrants, registration
+from trek.arena import entrants, tournament_entry
 from trek.arena.builder import Builder
 from trek.arena.journal import Journal
 from trek.arena.ladder import Ladder, LadderRules
@@ -66,7 +66,7 @@ class Arena:
         """Call it before any bot can connect, so that each finds its games waiting."""
         db = self.store.on_loop
         self._ladder.recall(db)
-        archive, owned = LocalArchive(db), registration.owned(db)
+        archive, owned = LocalArchive(db), tournament_entry.owned(db)
         running = [game for game, _ in archive.games(Query(status=RUNNING))]
         unfinished = {row.name for row in tournaments.all_rows(db) if row.status == RUNNING}
         unfinished.update(game.tournament for game in running if game.tournament)
@@ -124,8 +124,8 @@ class Arena:
             with db.transaction():
                 new = not tournaments.lookup(db, settings.name)
                 if new and arriving:
-                    raise registration.NotYet("a submission is being stored")
-                tournament, cutoff = registration.enter(db, settings, cutoff_ms, now_ms)
+                    raise tournament_entry.NotYet("a submission is being stored")
+                tournament, cutoff = tournament_entry.enter(db, settings, cutoff_ms, now_ms)
                 versions = any(each.player.version for each in tournament.settings.entries)
                 if new and versions and self.builder.no_sandbox:
                     raise InputError(
@@ -136,7 +136,7 @@ class Arena:
 
         try:
             tournament, cutoff_ms = await self.store.write(enter)
-        except registration.NotYet as not_yet:
+        except tournament_entry.NotYet as not_yet:
             if self.builder.no_sandbox and cutoff_ms <= now_ms:
                 raise InputError(f"{not_yet}, but {self.builder.no_sandbox}") from None
             return str(not_yet), cutoff_ms or now_ms
@@ -151,7 +151,7 @@ class Arena:
         """Puts one of the director's decisions on a tournament's record."""
 
         def work(db: Database) -> str:
-            tournament = registration.own_tournament(db, name)
+            tournament = tournament_entry.own_tournament(db, name)
             decide(db, tournament)
             return tournament.name
 

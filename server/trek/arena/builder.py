@@ -21,7 +21,7 @@ from trek.arena import submissions
 from trek.arena.store import Store
 from trek.arena.submissions import Submission
 from trek.bots import bundle, sandbox
-from trek.bots.bot_file import read_bot_file
+from trek.bots.bot_toml import read_bot_file
 from trek.bots.build import build
 from trek.bots.spec import BotSpec
 from trek.check.trials import check_bot

@@ -12,7 +12,7 @@ import grpc
 from google.protobuf.message import DecodeError
 from grpc import StatusCode
 
-from trek.arena import entrants, reading, submissions
+from trek.arena import entrants, queries, submissions
 from trek.arena.access import PLAY_COST, UNREADABLE, AccessControl, Caller, Denied
 from trek.arena.arena import Arena
 from trek.bots import bundle
@@ -69,7 +69,7 @@ class ArenaCalls(ArenaServiceServicer):
     def __init__(self, arena: Arena, access: AccessControl) -> None:
         self._arena, self._access = arena, access
         self._admit, self._read = access.admit, arena.store.read
-        self._tournaments = reading.TournamentCache()
+        self._tournaments = queries.TournamentCache()
         self._uploading: set[str] = set()
 
     async def GetCaller(
@@ -112,7 +112,7 @@ class ArenaCalls(ArenaServiceServicer):
                 lambda db: (
                     LocalArchive(db).outputs(request.game_id)
                     if caller.organiser
-                    else reading.own_outputs(db, request.game_id, caller.name)
+                    else queries.own_outputs(db, request.game_id, caller.name)
                 )
             )
             return pb.GetBotLogsResponse(outputs=[pb.BotOutput(**o._asdict()) for o in outputs])
@@ -186,7 +186,7 @@ class ArenaCalls(ArenaServiceServicer):
     ) -> pb.GetTournamentLogResponse:
         async with self._admit(context, "anyone"):
             links = await self._read(
-                lambda db: reading.tournament_links(db, request.name, request.first)
+                lambda db: queries.tournament_links(db, request.name, request.first)
             )
             return pb.GetTournamentLogResponse(links=_chain(links))
 

@@ -60,7 +60,7 @@ def parse_spec(text: str, base: Path, name: str | None = None) -> BotSpec:
 
 def folder_spec(folder: Path, text: str | None = None) -> BotSpec:
     """The bot in a folder with a bot.toml, whatever characters its path holds."""
-    from trek.bots.bot_file import read_bot_file
+    from trek.bots.bot_toml import read_bot_file
     from trek.bots.manifest import folder_version
 
     file = read_bot_file(folder)

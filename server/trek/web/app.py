@@ -17,9 +17,9 @@ from starlette.types import ASGIApp
 from trek.errors import InputError, TrekError
 from trek.inputs.text import printable
 from trek.web.assets import GAME_FOLDERS, STATIC
+from trek.web.handlers import Notice, Site
 from trek.web.pages import templates
 from trek.web.security import SecurityMiddleware
-from trek.web.site import Notice, Site
 
 
 def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:

@@ -14,8 +14,8 @@ from trek.web import assets
 from trek.web.frames import finished_replay
 from trek.web.links import FolderLinks, Links
 from trek.web.pages import GAMES_A_PAGE, LATEST_GAMES, ROWS_A_PAGE, Pages, page_count
+from trek.web.queries import find_games, read_game, started_of
 from trek.web.rating_group import TOURNAMENT, RatingGroup, Scope, Standings, bot_of
-from trek.web.reading import find_games, read_game, started_of
 from trek.web.standings_cache import StandingsCache
 
 # Marks a folder as ours, so that it may be written again.

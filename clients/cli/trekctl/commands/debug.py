@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from trek.api.backend import Db
-from trek.api.logs import check_seat, finished_log
+from trek.api.game_log import check_seat, finished_log
 from trek.bots.build import prepared
 from trek.bots.spec import parse_spec
 from trek.check.debug import DebugStep, debug_seat

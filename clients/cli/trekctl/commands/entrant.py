@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from trek.arena import entrants
-from trek.arena.roster import import_roster
+from trek.arena.roster_import import import_roster
 from trek.inputs.text import plural
 from trek.log.database import open_to_amend, open_to_read, open_to_write
 from trekctl.options import db_option, json_or_csv

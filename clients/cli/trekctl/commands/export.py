@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from trek.api.backend import Db
-from trek.api.logs import exported, write_export
+from trek.api.game_log import exported, write_export
 from trekctl.options import db_or_arena
 from trekctl.output import note
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from trek.games.echo_tango.sentences import goods
 from trek.games.echo_tango.state import MutableState
-from trek.games.echo_tango.words import goods
 from trek.games.terminal import aligned_labels, label, place, wrapped
 from trek.inputs.text import plural
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from trek.games.chance import Dice
-from trek.games.echo_tango import drawing, words
+from trek.games.echo_tango import drawing, sentences
 from trek.games.echo_tango.state import MutableState, State, Track, first_state
 from trek.games.game import Sentence, Standing
 from trek.v1.game_pb2 import ENDING_ALL_OUT, ENDING_GOAL, ENDING_LIMIT, Event, View
@@ -43,7 +43,7 @@ class EchoTangoSpectator:
         return None if turns else f"Round {rounds + 1}"
 
     def describe(self, event: Event) -> list[Sentence]:
-        sentence = words.describe(self._position, event)
+        sentence = sentences.describe(self._position, event)
         return [sentence] if sentence else []
 
     def legend(self, event: Event) -> Sequence[str]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from trek.api.arguments import checked
 from trek.api.backend import Db, open_backend
+from trek.api.game_log import check_seat, is_file
 from trek.api.games import GameResult, home_of
-from trek.api.logs import check_seat, is_file
 from trek.errors import InputError
 from trek.games.plain import enum_name
 from trek.inputs.text import quoted

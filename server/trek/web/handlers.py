@@ -17,8 +17,8 @@ from trek.log.index import FINISHED, RUNNING, Listing
 from trek.match.chain import BadLog
 from trek.web.links import ServedLinks, address
 from trek.web.pages import GAMES_A_PAGE, LATEST_GAMES, ROWS_A_PAGE, Pages, page_count
+from trek.web.queries import FILTERS, Filters, find_games, read_game, started_of
 from trek.web.rating_group import KINDS, LADDER, TOURNAMENT, RatingGroup, Scope, Standings, bot_of
-from trek.web.reading import FILTERS, Filters, find_games, read_game, started_of
 from trek.web.standings_cache import CacheUpdater
 
 _RUNNING_GAMES = 12

@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from itertools import islice
 
-from trek.arena import registration
+from trek.arena import tournament_entry
 from trek.errors import InputError
 from trek.inputs.text import quoted
 from trek.log import tournaments
@@ -25,7 +25,7 @@ def own_outputs(db: Database, game_id: str, entrant: str) -> list[Output]:
     archive = LocalArchive(db)
     archive.key(game_id)
     game, seats = archive.find(game_id)
-    in_arena = game.origin == "ladder" or game.tournament in registration.owned(db)
+    in_arena = game.origin == "ladder" or game.tournament in tournament_entry.owned(db)
     own = [seat.seat for seat in seats if seat.name == entrant and in_arena]
     if not own:
         raise InputError(
