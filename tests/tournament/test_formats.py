@@ -8,7 +8,8 @@ import pytest
 from trek.errors import InputError
 from trek.match.setup import seating
 from trek.rating.results import points
-from trek.tournament.formats import PlayedRound, Round, make_format
+from trek.tournament.formats import make_format
+from trek.tournament.formats.base import PlayedRound, Round
 
 SEED = b"seed"
 

@@ -19,9 +19,9 @@ from trek.log.archive import LocalArchive, Query
 from trek.log.database import open_to_read, open_to_write
 from trek.log.export import export_lines
 from trek.log.writer import write_games
-from trek.web import serve
 from trek.web.links import address
 from trek.web.rating_group import Scope
+from trek.web.server import serve
 from trek.web.standings_cache import StandingsCache
 from trek.web.tournament_summary import summary_of
 

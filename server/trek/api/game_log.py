@@ -8,26 +8,22 @@ from trek.api.backend import Db, open_backend
 from trek.errors import InputError
 from trek.log.export import export_lines, read_export
 from trek.log.index import FINISHED
-from trek.match.chain import BadLog, Link
+from trek.match.chain import Link, naming_log
 
 
 @contextmanager
 def finished_log(game: str | Path, db: Db | None) -> Iterator[list[Link]]:
     """A BadLog raised inside is given the game's name."""
-    subject = str(game)
-    try:
-        if isinstance(game, Path) or is_file(game):
+    if isinstance(game, Path) or is_file(game):
+        with naming_log(str(game)):
             yield read_export(Path(game))
-            return
-        with open_backend(db).archive() as archive:
-            row = archive.find(game).game
-            if row.status != FINISHED:
-                raise InputError(f"game {row.game_id} is still running; try `trekctl watch`")
-            subject = f"game {row.game_id}"
-            links = archive.links(row.game_id)
-        yield links
-    except BadLog as error:
-        raise error.about(subject) from None
+        return
+    with open_backend(db).archive() as archive:
+        row = archive.find(game).game
+        if row.status != FINISHED:
+            raise InputError(f"game {row.game_id} is still running; try `trekctl watch`")
+        with naming_log(f"game {row.game_id}"):
+            yield archive.links(row.game_id)
 
 
 def is_file(game: str) -> bool:

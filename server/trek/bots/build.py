@@ -16,12 +16,7 @@ from trek.bots.runnable import why_unrunnable
 from trek.bots.spec import BotSpec
 from trek.inputs.files import MEGABYTE
 from trek.inputs.text import quoted
-from trek.process.launch import (
-    Launch,
-    OutputTail,
-    SupervisedProcess,
-    host_environment,
-)
+from trek.process.launch import Launch, OutputTail, SupervisedProcess, host_environment
 from trek.reporting import Notify, ignore
 from trek.table.seat import BrokenBot
 

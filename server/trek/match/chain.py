@@ -27,21 +27,18 @@ class BadLog(TrekError):
         self.problem = problem
         self.subject = ""
 
-    def about(self, subject: str) -> "BadLog":
-        """Names the log in the message: "game k3f9x2m7qd4e", or a file."""
-        self.subject = subject
-        return self
-
     def __str__(self) -> str:
         return f"{self.subject}{', ' if self.subject else ''}event {self.seq}: {self.problem}"
 
 
 @contextmanager
 def naming_log(subject: str) -> Iterator[None]:
+    """Names the log in any BadLog: "game k3f9x2m7qd4e", or a file."""
     try:
         yield
     except BadLog as error:
-        raise error.about(subject) from None
+        error.subject = subject
+        raise
 
 
 def link(previous: bytes, event: Message) -> Link:

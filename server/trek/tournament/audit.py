@@ -77,9 +77,11 @@ def _row_of(db: Database, key: int, events: int | None = None) -> TournamentRow:
         for event, link_hash in chain:
             status, count, head = tournaments.status_after(status, event), count + 1, link_hash
     except BadLog as error:
-        names = [row.name for row in tournaments.all_rows(db) if row.key == key]
-        subject = f"tournament {quoted(str(names[0]))}" if names else f"the tournament of key {key}"
-        raise error.about(subject) from None
+        names = (
+            f"tournament {quoted(str(r.name))}" for r in tournaments.all_rows(db) if r.key == key
+        )
+        error.subject = next(names, f"the tournament of key {key}")
+        raise
     settings = first.opened.settings
     facts = settings.name, settings.game, settings.format, status, first.opened.time, count
     return TournamentRow(key, *facts, head.hex())

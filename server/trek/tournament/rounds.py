@@ -4,8 +4,7 @@ from array import array
 from collections.abc import Collection, Iterator, Sequence
 
 from trek.rating.results import points
-from trek.tournament.formats import PlayedRound, Round
-from trek.tournament.formats.base import Computed
+from trek.tournament.formats.base import Computed, PlayedRound, Round
 from trek.v1.log_pb2 import Fixture, Paired, Recorded
 
 

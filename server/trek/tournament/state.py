@@ -10,9 +10,10 @@ from trek.log import tournaments
 from trek.log.database import Database
 from trek.log.index import RUNNING
 from trek.log.ratings import RatingRow, rating_row
-from trek.match.chain import FORMAT, GENESIS, BadLog, follow
+from trek.match.chain import FORMAT, GENESIS, BadLog, follow, naming_log
 from trek.rating.results import Results
-from trek.tournament.formats import Format, PlayedRound, make_format
+from trek.tournament.formats import make_format
+from trek.tournament.formats.base import Format, PlayedRound
 from trek.tournament.rounds import RoundState
 from trek.v1.log_pb2 import (
     ORIGIN_TOURNAMENT,
@@ -77,15 +78,13 @@ class Tournament:
 
     def refresh(self, db: Database) -> None:
         links = tournaments.links(db, self._key, self.events)
-        try:
+        with naming_log(f"tournament {quoted(self.name)}"):
             for event, head in follow(links, TournamentEvent, self.events, self.head):
                 try:
                     self._take(event)
                 except (ValueError, InputError) as error:
                     raise BadLog(self.events, str(error)) from None
                 self.events, self.head = self.events + 1, head
-        except BadLog as error:
-            raise error.about(f"tournament {quoted(self.name)}") from None
 
     def template(self) -> Started:
         """What all its games share, for `make_job`."""

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trek.log.index import FINISHED
-from trek.tournament.formats import Knockout, PlayedRound
+from trek.tournament.formats.base import PlayedRound
+from trek.tournament.formats.knockout import Knockout
 from trek.tournament.state import Tournament
 
 # Earlier rounds of a bracket, and further tables of a round, are left out.

@@ -14,13 +14,7 @@ from trek.run.totals import RunTotals
 from trekctl.human import Terminal
 from trekctl.listings import outcome
 from trekctl.options import json_option
-from trekctl.output import (
-    command_hint,
-    progress_bar,
-    say,
-    say_json,
-    say_table,
-)
+from trekctl.output import command_hint, progress_bar, say, say_json, say_table
 from trekctl.run_options import run_options
 
 # A longer run prints only its totals.

@@ -8,23 +8,10 @@ from collections.abc import Sequence
 
 from trek.errors import InputError, suggest
 from trek.inputs.text import keyword, plural, quoted
-from trek.tournament.formats.base import Format, Placing, PlayedRound, Round, Table
+from trek.tournament.formats.base import Format
 from trek.tournament.formats.knockout import Knockout
 from trek.tournament.formats.round_robin import Gauntlet, RoundRobin
 from trek.tournament.formats.swiss import Swiss
-
-__all__ = [
-    "FORMATS",
-    "MAX_BOTS",
-    "MAX_ROUNDS",
-    "Format",
-    "Knockout",
-    "Placing",
-    "PlayedRound",
-    "Round",
-    "Table",
-    "make_format",
-]
 
 FORMATS = ("round-robin", "gauntlet", "swiss", "knockout")
 # As many as can be rated together.
