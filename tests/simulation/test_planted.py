@@ -128,11 +128,11 @@ def a_sealed_step_is_asked_again_on_resume(real, replay):
     return referee
 
 
-@plant(BINDING, Session, "hello")
-def the_sdk_forgets_its_choices_when_it_reconnects(real, session):
-    for game in session._games.values():
+@plant(BINDING, Session, "_on_turn")
+def the_sdk_forgets_its_choice_when_it_is_asked_again(real, session, turn):
+    if game := session._games.get(turn.game_id):
         game.steps = {at: step for at, step in game.steps.items() if step.commitments}
-    return real(session)
+    real(session, turn)
 
 
 @plant(ONCE, tournaments, "append")
