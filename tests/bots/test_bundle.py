@@ -72,7 +72,11 @@ def test_a_bad_archive_is_refused(entries, problem, target, tmp_path, monkeypatc
     assert outside == {tmp_path / "a", tmp_path / "a/b"}
 
 
-@pytest.mark.parametrize("data", [b"", b"PK\3\4", gzip.compress(b"text" * 500), archive()[:60]])
+@pytest.mark.parametrize(
+    "data",
+    [b"", b"PK\3\4", gzip.compress(b"text" * 500), archive()[:60]],
+    ids=["empty", "zip", "no tar", "cut short"],
+)
 def test_what_is_no_archive_is_refused(data, target):
     with pytest.raises(InputError, match="not a sound"):
         bundle.unpack(data, target)
