@@ -21,7 +21,9 @@ demo: .venv/installed
 	@rm -f demo.db demo.db-wal demo.db-shm
 	$(BIN)/trekctl tournament run tournaments/demo.toml --db demo.db
 
+# Tests start trekctl hundreds of times, and Python may have been told not to cache what it compiles.
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q server clients/cli clients/python
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
