@@ -13,7 +13,6 @@ from typing import Any, Literal
 
 import click
 
-from trek.inputs.csv_files import write_sheet
 from trek.inputs.text import printable
 
 OutputFormat = Literal["text", "json", "csv"]
@@ -35,6 +34,8 @@ def say_json(value: object) -> None:
 
 
 def say_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    from trek.inputs.csv_files import write_sheet
+
     write_sheet(sys.stdout, header, rows)
     sys.stdout.flush()
 

@@ -13,7 +13,6 @@ from trek.client.login import Login, resolve
 from trek.errors import InputError
 from trek.inputs.text import spelling
 from trek.log.archive import Archive, LocalArchive
-from trek.log.audit import audit_game
 from trek.log.database import Database, open_to_amend, open_to_read
 from trek.match.record import GameRecord
 from trek.reporting import Notify, Progress, ignore
@@ -94,6 +93,8 @@ class LocalBackend(Backend):
         return open_to_read(self._path)
 
     def audited(self, game: str) -> GameRecord:
+        from trek.log.audit import audit_game
+
         with self.database() as db:
             archive = LocalArchive(db)
             return audit_game(db, archive.key(archive.find(game).game.game_id))

@@ -62,12 +62,12 @@ def audit_game(db: Database, key: int) -> GameRecord:
 def audit_keys(db: Database) -> range:
     """Every game key that should be in use: games are never deleted, so there are no gaps."""
     query = (
-        "SELECT min(key) key FROM games UNION SELECT min(game_key) FROM events"
+        "SELECT min(key) FROM games UNION SELECT min(game_key) FROM events"
         " UNION SELECT max(key) FROM games UNION SELECT max(game_key) FROM events"
         " UNION SELECT max(game_key) FROM seats"
     )
-    used = [row["key"] for row in db.utils.query(query) if row["key"] is not None]
-    most = db.utils["games"].count + last_position(db) + 1000
+    used = [key for (key,) in db.sql.execute(query) if key is not None]
+    most = db.sql.execute("SELECT count(*) FROM games").fetchone()[0] + last_position(db) + 1000
     if not all(isinstance(key, int) and 1 <= key <= most for key in used):
         raise TrekError(f"{db.path}: its game keys do not run from 1 without gaps")
     return range(1, max(used, default=0) + 1)

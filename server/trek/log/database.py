@@ -1,7 +1,7 @@
 """Opens a database, having made sure that it is ours and that we understand it.
 
-SQL goes through sqlite-utils, but for appends, the reads that quick commands share, and queries
-that run once a game. Those use sqlite3: importing sqlite-utils would double a command's start-up.
+SQL goes through sqlite-utils, but for appends and for what quick commands, `verify` among them,
+read. Those use sqlite3: importing sqlite-utils would double a command's start-up.
 """
 
 import os

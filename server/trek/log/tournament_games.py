@@ -33,12 +33,14 @@ def summary(db: Database, game_id: str) -> GameSummary:
 
 
 def keys(db: Database, name: str) -> Sequence[int]:
-    rows = db.utils["games"].rows_where("tournament = ?", [name], "key", "key")
-    return array("q", (row["key"] for row in rows))
+    rows = db.sql.execute("SELECT key FROM games WHERE tournament = ? ORDER BY key", [name])
+    return array("q", (key for (key,) in rows))
 
 
 def finished_count(db: Database, name: str) -> int:
-    return db.utils["games"].count_where(_FINISHED, [name])
+    return int(
+        db.sql.execute(f"SELECT count(*) FROM games WHERE {_FINISHED}", [name]).fetchone()[0]
+    )
 
 
 def finished_ids(db: Database, name: str) -> list[str]:
@@ -61,7 +63,7 @@ def lost_tournaments(db: Database) -> list[str]:
         "SELECT DISTINCT tournament FROM games WHERE tournament IS NOT NULL"
         " EXCEPT SELECT name FROM tournaments"
     )
-    return [str(row["tournament"]) for row in db.utils.query(query)]
+    return [str(name) for (name,) in db.sql.execute(query)]
 
 
 def fault_counts(db: Database, name: str) -> Counter[tuple[str, str]]:

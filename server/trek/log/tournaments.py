@@ -110,7 +110,7 @@ def links(db: Database, key: int, first: int = 0) -> Iterator[Link]:
 def keys(db: Database) -> list[int]:
     """Of every tournament that has a row or a chain."""
     query = "SELECT key FROM tournaments UNION SELECT tournament_key FROM tournament_events"
-    return [row["key"] for row in db.utils.query(query)]
+    return [key for (key,) in db.sql.execute(query)]
 
 
 def replace_rows(db: Database, rows: Iterable[TournamentRow]) -> None:

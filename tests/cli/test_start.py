@@ -1,0 +1,18 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+STORED = Path(__file__).parents[1] / "fixtures/format-1/trek.db"
+HEAVY = {"grpc", "numpy", "pydantic", "sqlite_utils", "starlette"}
+
+
+@pytest.mark.parametrize(
+    "command", ["replay last", "games", "logs last", "verify --all", "entrant add ann"]
+)
+def test_a_quick_command_imports_nothing_heavy(trekctl, tmp_path, command):
+    shutil.copyfile(STORED, tmp_path / "trek.db")
+    timed = trekctl(*command.split(), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imported = {line.rpartition("|")[2].strip() for line in timed.splitlines()}
+    assert "click" in imported
+    assert HEAVY & imported == set()
