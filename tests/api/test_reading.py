@@ -111,6 +111,13 @@ def test_a_changed_log_is_reported_by_verify_and_raised_when_it_is_reached(cup, 
             read()
 
 
+def test_a_lost_table_is_reported_for_one_game_too():
+    [result] = trek.play(["builtin:random"] * 2, db="trek.db")
+    with closing(sqlite3.connect("trek.db")) as db:
+        db.execute("DROP TABLE faults")
+    assert trek.verify("trek.db", games=[result]).problems == ["trek.db: no such table: faults"]
+
+
 def test_an_export_replays_and_verifies(cup, trekctl):
     trekctl("export", "last", "-o", "game")
     assert trek.replay(Path("game")) == trek.replay("last", db="trek.db")

@@ -50,9 +50,10 @@ def play(
     clock = {"move_ms": move_ms, "bank_ms": bank_ms, "startup_ms": startup_ms}
     settings = RunSettings(game, options, seed, sandbox, db, ignore, **clock)
     results: list[GameResult] = []
+    home = None if db is None else absolute(db)
 
     def keep(record: GameRecord) -> None:
-        results.append(result_of(listing(record), record if db is None else absolute(db)))
+        results.append(result_of(listing(record), home or record))
         if on_game:
             callback(on_game)(results[-1])
 

@@ -12,10 +12,11 @@ from trek.api.games import GameResult, log_of
 from trek.errors import InputError
 from trek.games.plain import plain, unwrapped
 from trek.inputs.text import plural, printable
-from trek.match.chain import Link, head
+from trek.match.chain import Link, head, unchain
 from trek.match.narration import Narrator
 from trek.match.replay import Replayer
 from trek.v1.game_pb2 import Result
+from trek.v1.log_pb2 import LogEvent
 
 Json = dict[str, Any]
 
@@ -125,7 +126,7 @@ def _replayed(links: Sequence[Link], seat: int | None, step: int | None) -> Repl
 
 
 def _lines(replay: Replay, links: Sequence[Link], seat: int | None, step: int | None) -> list[str]:
-    log = Replayer(links).log
+    log = unchain(links, LogEvent)
     narrator = Narrator(log[0].started, range(len(replay.players)) if seat is None else [seat])
     lines = []
     for logged in log:

@@ -15,9 +15,9 @@ from trek.errors import InputError, TrekError
 from trek.inputs.text import quoted
 from trek.log import tournament_games, tournaments
 from trek.log.audit import RowsDiffer, audit_game, audit_keys, verified
-from trek.log.database import Database, is_database
+from trek.log.database import Database, StorageError, is_database
 from trek.log.index import RUNNING
-from trek.match.chain import BadLog
+from trek.match.chain import BadLog, head
 from trek.match.record import GameRecord
 from trek.reporting import Progress, ignore
 
@@ -109,7 +109,7 @@ def _game(db: Db, game: str | Path) -> LogCheck:
                 return _sound(record)
         with finished_log(game, db) as links:
             return _sound(verified(links))
-    except (BadLog, RowsDiffer) as error:
+    except (BadLog, RowsDiffer, StorageError) as error:
         return LogCheck("game", problem=str(error))
 
 
@@ -146,5 +146,5 @@ def _stored(db: Database, key: int) -> LogCheck:
 
 
 def _sound(record: GameRecord) -> LogCheck:
-    final = None if record.result is None else record.links[-1][1].hex()
+    final = None if record.result is None else head(record.links).hex()
     return LogCheck("game", record.started.game_id, final)
