@@ -8,7 +8,7 @@ import tarfile
 import pytest
 
 from tests.arena.hosting import bot_folder
-from trek.bots import bundle
+from trek.bots import archives, bundle
 from trek.bots.spec import folder_spec
 from trek.bots.submission import packed
 from trek.errors import InputError
@@ -64,8 +64,8 @@ def target(tmp_path):
     ],
 )
 def test_a_bad_archive_is_refused(entries, problem, target, tmp_path, monkeypatch):
-    monkeypatch.setattr(bundle, "MAX_UNPACKED_MB", 1)
-    monkeypatch.setattr(bundle, "MAX_FILES", 100)
+    monkeypatch.setattr(archives, "MAX_UNPACKED_MB", 1)
+    monkeypatch.setattr(archives, "MAX_FILES", 100)
     with pytest.raises(InputError, match=problem):
         bundle.unpack(archive(*entries), target)
     outside = {path for path in tmp_path.rglob("*") if not path.is_relative_to(target)}
@@ -114,6 +114,6 @@ def test_the_client_refuses_a_link_outside_and_too_large_a_folder(tmp_path, monk
         packed(folder_spec(folder))
     (folder / "data.txt").unlink()
     (folder / "weights.bin").write_bytes(os.urandom(2 << 20))
-    monkeypatch.setattr(bundle, "MAX_PACKED_MB", 1)
+    monkeypatch.setattr(archives, "MAX_PACKED_MB", 1)
     with pytest.raises(InputError, match="over 1 MB when packed"):
         packed(folder_spec(folder))

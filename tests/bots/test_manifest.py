@@ -6,8 +6,8 @@ import pytest
 
 from tests.seats.helpers import UNRULY, alive, bot_folder, faults, play
 from trek.bots.build import build, vendor
-from trek.bots.manifest import folder_version, source_files
 from trek.bots.spec import folder_spec
+from trek.bots.version import folder_version, source_files
 from trek.log.database import open_to_write
 from trek.table.seat import BrokenBot
 
@@ -51,12 +51,13 @@ def test_every_change_to_the_source_is_a_new_version(tmp_path):
     assert len(set(versions)) == len(versions)
 
 
-def test_what_a_bot_builds_and_writes_leaves_its_version(tmp_path):
+def test_what_a_bot_builds_or_excludes_leaves_its_version(tmp_path):
     folder = bot_folder(
         tmp_path / "bot",
         {"source.py": UNRULY.read_text(), "learned.txt": "0"},
         build='sh -c "cp source.py made.py; date > program"',
         run='sh -c "date >> diary.txt; date >> learned.txt; exec python3 -S made.py"',
+        exclude="*.txt",
     )
     fresh = shutil.copytree(folder, tmp_path / "fresh")
     for _ in range(2):
@@ -65,7 +66,7 @@ def test_what_a_bot_builds_and_writes_leaves_its_version(tmp_path):
         assert folder_version(folder) == folder_version(fresh)
     assert (folder / "diary.txt").exists() and (folder / "made.py").exists()
     later()
-    (folder / "learned.txt").write_text("by its author")
+    (folder / "made.py").write_text("by its author")
     assert folder_version(folder) != folder_version(fresh)
 
 

@@ -6,14 +6,11 @@ The folders, in DATABASE.bots/, are only a cache: a missing one is made again fr
 import asyncio
 import hashlib
 import logging
-import shutil
-import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import Future
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,6 +21,7 @@ from trek.bots import bundle, sandbox
 from trek.bots.bot_toml import read_bot_file
 from trek.bots.build import build
 from trek.bots.spec import BotSpec
+from trek.bots.unpacked import remove_folder
 from trek.check.trials import check_bot
 from trek.errors import InputError, TrekError
 from trek.v1.game_pb2 import Clock
@@ -57,7 +55,7 @@ class Builder:
         self._unpacking, self._rebuilding = asyncio.Lock(), asyncio.Lock()
         self._arrived = asyncio.Event()
         self._built: dict[tuple[str, str], BotSpec] = {}
-        _remove(self._root / "scratch")
+        remove_folder(self._root / "scratch")
 
     async def take(self, entrant: str, upload: Callable[[], bytes]) -> tuple[Submission, bool]:
         """Raises InputError for a bad archive. `upload` is read when its turn comes."""
@@ -161,7 +159,7 @@ class Builder:
         except InputError as error:
             raise InputError(_without(folder, str(error))) from None
         finally:
-            _remove(folder)
+            remove_folder(folder)
         return version
 
     def _folder(self, entrant: str, version: str) -> Path:
@@ -171,7 +169,7 @@ class Builder:
         self._built = {key: spec for key, spec in self._built.items() if spec.cwd != folder}
         _stamp(folder).unlink(missing_ok=True)
         async with self._rebuilding:
-            await _in_thread(lambda: _remove(folder))
+            await _in_thread(lambda: remove_folder(folder))
 
 
 def _folder_name(entrant: str, version: str) -> str:
@@ -191,7 +189,7 @@ def _build(entrant: str, version: str, data: bytes, folder: Path) -> BotSpec:
     if spec := _if_built(entrant, version, folder):
         return spec
     _stamp(folder).unlink(missing_ok=True)
-    _remove(folder)
+    remove_folder(folder)
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     folder.mkdir()
     bundle.unpack(data, folder)
@@ -205,20 +203,13 @@ def _spec(entrant: str, version: str, folder: Path) -> BotSpec:
     """Not `folder_spec`, which would hash whatever a stranger's build has left in the folder."""
     file = read_bot_file(folder)
     text = f"version {version}"
-    return BotSpec(entrant, file.protocol, text, version, file.run, folder, folder, file.build)
+    return BotSpec(
+        entrant, file.protocol, text, version, file.run, folder, folder, file.build, unpacked=True
+    )
 
 
 def _without(folder: Path, text: str) -> str:
     return text.replace(f"{folder}/", "").replace(str(folder), "the bot's folder")
-
-
-def _remove(folder: Path) -> None:
-    # A build may have left folders that even their owner cannot enter, or thousands deep.
-    with suppress(RecursionError):
-        shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
-        for command in ("chmod", "-R", "u+rwX"), ("rm", "-rf"):
-            subprocess.run([*command, folder], capture_output=True, check=False)
 
 
 async def _in_thread(work: Callable[[], T]) -> T:

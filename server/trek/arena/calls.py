@@ -15,7 +15,7 @@ from grpc import StatusCode
 from trek.arena import entrants, queries, submissions
 from trek.arena.access import PLAY_COST, UNREADABLE, AccessControl, Caller, Denied
 from trek.arena.arena import Arena
-from trek.bots import bundle
+from trek.bots.archives import check_packed
 from trek.errors import InputError
 from trek.log import tournaments, wire
 from trek.log.archive import LocalArchive
@@ -247,7 +247,7 @@ async def _receive(context: Context, spool: IO[bytes]) -> None:
             while (request := await context.read()) is not grpc.aio.EOF:
                 if not request.chunk:
                     raise InputError("a chunk of the submission is empty")
-                bundle.check_packed(spool.tell() + len(request.chunk))
+                check_packed(spool.tell() + len(request.chunk))
                 spool.write(request.chunk)
     except DecodeError:
         raise InputError(UNREADABLE) from None

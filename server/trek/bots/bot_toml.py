@@ -3,16 +3,18 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from trek.bots.folder import BOT_FILE
 from trek.errors import InputError
 from trek.inputs.commands import split_command
 from trek.inputs.text import checked_name, keyword
-from trek.inputs.toml_files import Form, read_form
+from trek.inputs.toml_files import Form, as_list, read_form
 
 # An arena parses strangers' files. This is room for three commands of the greatest length.
 MAX_BYTES = 64 * 1024
+MAX_PATTERNS = 100
+MAX_PATTERN = 200
 
 
 def _command(given: object) -> tuple[str, ...]:
@@ -36,17 +38,31 @@ def _keyword(given: object) -> object:
     return keyword(given) if isinstance(given, str) else given
 
 
+def _pattern(given: object) -> object:
+    """As a path is typed on any system, it means that path in the bot's folder."""
+    if not isinstance(given, str):
+        return given
+    pattern = given.strip().replace("\\", "/")
+    if ".." in pattern.split("/"):
+        raise ValueError("leads outside the bot's folder; put a copy or a link inside")
+    return pattern[1:] if pattern.startswith("./") else pattern
+
+
+_Pattern = Annotated[str, Field(min_length=1, max_length=MAX_PATTERN), BeforeValidator(_pattern)]
+_Patterns = Annotated[
+    tuple[_Pattern, ...], Field(max_length=MAX_PATTERNS), BeforeValidator(as_list)
+]
+
+
 class BotFile(Form):
     run: Annotated[tuple[str, ...], BeforeValidator(_command)]
     name: Annotated[str, BeforeValidator(_name)] = ""
     build: Annotated[tuple[str, ...], BeforeValidator(_optional_command)] = ()
     vendor: Annotated[tuple[str, ...], BeforeValidator(_optional_command)] = ()
     protocol: Annotated[Literal["stdio", "grpc"], BeforeValidator(_keyword)] = "stdio"
+    include: _Patterns = ()
+    exclude: _Patterns = ()
 
 
 def read_bot_file(folder: Path) -> BotFile:
-    if not (folder / BOT_FILE).is_file():
-        raise InputError(
-            f'{folder}: has no {BOT_FILE}; add one with a line such as run = "python3 bot.py"'
-        )
     return read_form(BotFile, folder / BOT_FILE, MAX_BYTES)

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from trek.bots.folder import STATE_FOLDER, new_marker, save, state_folder
-from trek.bots.runnable import why_unrunnable
+from trek.bots.runnable import require_runnable, why_unrunnable
 from trek.bots.spec import BotSpec
 from trek.inputs.files import MEGABYTE
 from trek.inputs.text import quoted
@@ -64,7 +64,8 @@ def build(
         before = set(spec.folder.iterdir())
         _run(spec, "build", spec.build, sandbox, seconds)
         made = {path.name for path in set(spec.folder.iterdir()) - before}
-        save(stamp, "\n".join([spec.version, *sorted(filter(str.isprintable, made))]))
+        head = f"{spec.version} {str(spec.cwd)!a}"
+        save(stamp, "\n".join([head, *sorted(filter(str.isprintable, made))]))
     return True
 
 
@@ -92,13 +93,18 @@ def _lock(spec: BotSpec, folder: Path) -> AbstractContextManager[object]:
 
 
 def _is_built(spec: BotSpec, stamp: Path) -> bool:
-    """The stamp holds the version and what the build added, so a clean-up forces a new build."""
+    """The stamp holds the version, the place, and what the build added.
+
+    So a clean-up forces a new build, and so does a copy from another machine.
+    """
     try:
-        version, *made = stamp.read_text().split("\n")
+        head, *made = stamp.read_text().split("\n")
     except (OSError, ValueError):
         return False
+    version, _, place = head.partition(" ")
     return (
         version == spec.version
+        and (place == ascii(str(spec.cwd)) or not os.access(stamp.parent, os.W_OK))
         and all(os.path.lexists(spec.cwd / name) for name in made)
         and not ("/" in spec.argv[0] and why_unrunnable(spec.argv[0], spec.cwd))
     )
@@ -106,8 +112,7 @@ def _is_built(spec: BotSpec, stamp: Path) -> bool:
 
 def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: float) -> None:
     name = f"bot {quoted(spec.name)}: its {key} command {quoted(shlex.join(argv), 200)}"
-    if problem := why_unrunnable(argv[0], spec.cwd):
-        raise BrokenBot(f"{name} cannot start: {problem}")
+    require_runnable(argv, spec.cwd, sandbox, name)
     marker = new_marker(spec.cwd, "build")
     if sandbox:
         from trek.bots.sandbox import for_build
@@ -123,7 +128,7 @@ def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: f
     if "-c" not in argv and any("*" in word or "$" in word for word in argv):
         hint = " It runs without a shell; for * or $, write sh -c '...'."
     if sandbox and spec.vendor:
-        hint += f" The sandbox has no network; first run in its folder: {shlex.join(spec.vendor)}"
+        hint += f" The sandbox has no network; dependencies come from: {shlex.join(spec.vendor)}"
     raise BrokenBot(f"{name} {ending}.{hint}\n{tail}")
 
 

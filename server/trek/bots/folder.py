@@ -1,4 +1,4 @@
-"""trekctl's files in a bot's folder. `.trek/` remembers its last build and what it wrote itself."""
+"""trekctl's files in a bot's folder. `.trek/` remembers its last build and what that made."""
 
 import secrets
 import time
@@ -10,6 +10,8 @@ from trek.errors import InputError
 
 BOT_FILE = "bot.toml"
 STATE_FOLDER = ".trek"
+
+_ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar", ".rar", ".7z", ".tar.bz2", ".tar.xz")
 
 Work = Literal["run", "build"]
 
@@ -24,6 +26,11 @@ class WorkPeriod(NamedTuple):
     start: int
     end: int
     marker: Path
+
+
+def archive_suffix(name: str) -> str:
+    """Empty unless it is named like an archive, of a kind that trekctl reads or not."""
+    return next((suffix for suffix in _ARCHIVES if name.lower().endswith(suffix)), "")
 
 
 def state_folder(folder: Path) -> Path:

@@ -1,162 +1,172 @@
-"""A bot folder's source and its version, which nothing that the bot builds or writes may change.
+"""The one account of a bot's files: what is source, what is a dependency, and what is left out.
 
-Most output is known by its name. The rest is known by when it was written: a file that appears
-while the bot or its build is at work is theirs, and one that they rewrite counts as it was before.
-Code is the exception, because people edit it while their bot plays.
+The version, an upload and a cluster all go by it. It judges by names alone; version.py adds what
+a build is known to have made.
 """
 
-import hashlib
-import json
 import os
 import re
 import stat
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
 from pathspec import GitIgnoreSpec
 
-from trek.bots.folder import BOT_FILE, STATE_FOLDER, WorkPeriod, save, state_folder, work_periods
+from trek.bots.bot_toml import read_bot_file
+from trek.bots.folder import BOT_FILE, STATE_FOLDER
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE, read_text
-from trek.inputs.text import normal_name
 from trek.log.database import is_database
 
-MAX_SOURCE_FILES = 20_000
-MAX_SOURCE_BYTES = 2048 * MEGABYTE
-VERSION_LENGTH = 16
 
-# Hidden files, editors' leavings, build output, dependencies and logs.
-_NEVER_SOURCE = """
-    .* *~ __pycache__/ node_modules/ *.egg-info/ /target/ /vendor/ /venv/
-    *.pyc *.o *.class *.tsbuildinfo a.out package-lock.json Cargo.lock go.sum
-    *.log nohup.out
+class Role(Enum):
+    """A value is the reason that is given for leaving such a file out."""
+
+    SOURCE = "source"
+    DEPENDENCY = "dependency"
+    EXCLUDED = "excluded"
+    IGNORED = "in .gitignore"
+    HIDDEN = "hidden"
+    OUTPUT = "output"
+
+
+class File(NamedTuple):
+    # Relative to the folder, with forward slashes.
+    name: str
+    role: Role
+    # Of a link itself, unless it is source.
+    status: os.stat_result
+    # The outermost folder that shares its role, or else its own name.
+    group: str
+    # Whether bot.toml's `include` names it.
+    included: bool
+
+    @property
+    def is_link(self) -> bool:
+        return stat.S_ISLNK(self.status.st_mode)
+
+
+def _patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+    rules = GitIgnoreSpec([])
+    for line in lines:
+        with suppress(ValueError, re.error):  # git also skips a pattern that makes no sense
+            rules += GitIgnoreSpec.from_lines([line])
+    return rules
+
+
+_TOOL_FILES = """
+    .gitignore .gitattributes .*_cache/ .DS_Store .idea/ .vscode/ *~ .*.sw? .#*
 """
+_OUTPUT = """
+    /target/ node_modules/ *.egg-info/ *.pyc *.o *.class *.tsbuildinfo a.out *.log nohup.out
+"""
+_DEPENDENCIES = "/node_modules/ /vendor/ /.cargo/ package-lock.json Cargo.lock go.sum"
+# No bot needs these, and nothing brings them in.
+LITTER = _patterns([STATE_FOLDER, ".git", ".venv/", "/venv/", "__pycache__/", "__MACOSX/", "._*"])
+# Among dependencies these stay, since a checksum may cover them.
+_UNMENTIONED = _patterns(_TOOL_FILES.split())
+_BY_NAME = [
+    (Role.DEPENDENCY, _patterns(_DEPENDENCIES.split())),
+    (Role.OUTPUT, _patterns(_OUTPUT.split())),
+    (Role.HIDDEN, _patterns([".*"])),
+]
 _CODE = re.compile(
     r"\.(py|pyx|[cm]?[jt]sx?|go|rs|java|kt|scala|[ch]|cc|[ch]pp|cxx|cs|rb|sh|pl|php|lua|hs|ml|jl"
     r"|zig|nim|swift|r|toml)$|(^|/)(Makefile|CMakeLists\.txt)$",
     re.IGNORECASE,
 )
 
-
-class _Seen(NamedTuple):
-    """A file at the last look. The digest is what it counts as: empty if it is not source."""
-
-    stamp: str
-    digest: str
+_IgnoreFiles = Sequence[tuple[str, GitIgnoreSpec]]
 
 
-def source_files(folder: Path) -> list[Path]:
-    """The files that make up the version, relative to the folder and in order."""
-    return [Path(name) for name in _digests(folder)]
+def is_code(name: str) -> bool:
+    return bool(_CODE.search(name))
 
 
-def folder_version(folder: Path) -> str:
-    lines = sorted(f"{normal_name(name)}\0{digest}\n" for name, digest in _digests(folder).items())
-    return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()[:VERSION_LENGTH]
-
-
-def _digests(folder: Path) -> dict[str, str]:
-    record = folder / STATE_FOLDER / "source.json"
-    with ExitStack() as stack:
-        with suppress(OSError):  # a folder that cannot be written needs no state folder
-            stack.enter_context(FileLock(state_folder(folder) / "source.lock"))
-        began = time.time_ns()
-        before, worked = _recall(record), work_periods(folder)
-        try:
-            now = _look(folder, before, worked)
-        except OSError as error:
-            raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from None
-        with suppress(OSError):
-            if now != before:
-                save(record, json.dumps(now))
-            for period in worked:
-                if period.end < began:
-                    period.marker.unlink()
-    return {name: seen.digest for name, seen in sorted(now.items()) if seen.digest}
-
-
-def _recall(record: Path) -> dict[str, _Seen]:
+def bot_files(folder: Path, source_only: bool = False) -> Iterator[File]:
+    """Its files and links, but for litter and trekctl's databases."""
     try:
-        return {name: _Seen(*seen) for name, seen in json.loads(record.read_text()).items()}
-    except (OSError, ValueError, TypeError, AttributeError):
-        return {}
+        for file in _Walk(folder, source_only).files():
+            if file.role is Role.SOURCE or not source_only:
+                yield file
+    except OSError as error:
+        raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from None
 
 
-def _look(folder: Path, before: dict[str, _Seen], worked: Sequence[WorkPeriod]) -> dict[str, _Seen]:
-    now: dict[str, _Seen] = {}
-    count = size = 0
-    for name, status in _walk(folder):
-        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        at_work = {
-            period.work for period in worked if period.start < status.st_ctime_ns <= period.end
-        }
-        digest = _standing_digest(name, stamp, before.get(name), at_work)
-        if digest != "":
-            count, size = count + 1, size + status.st_size
-        if count > MAX_SOURCE_FILES or size > MAX_SOURCE_BYTES:
-            raise InputError(
-                f"{folder}: more than {MAX_SOURCE_FILES:,} files or "
-                f"{MAX_SOURCE_BYTES // MEGABYTE:,} MB of source; name the rest in a .gitignore"
-            )
-        with suppress(FileNotFoundError):
-            now[name] = _Seen(stamp, _hash(folder / name) if digest is None else digest)
-    return now
+class _Walk:
+    def __init__(self, folder: Path, source_only: bool) -> None:
+        self._folder, self._source_only = folder, source_only
+        file = read_bot_file(folder) if (folder / BOT_FILE).is_file() else None
+        self._include = _patterns(file.include if file else ())
+        self._exclude = _patterns(file.exclude if file else ())
 
-
-def _standing_digest(name: str, stamp: str, seen: _Seen | None, at_work: set[str]) -> str | None:
-    """What a file counts as whatever it holds now, or None if it must be read."""
-    if seen and seen.stamp == stamp:
-        return seen.digest
-    if _CODE.search(name):
-        return "" if "build" in at_work and not (seen and seen.digest) else None
-    if at_work:
-        return seen.digest if seen else ""
-    return "" if seen and not seen.digest else None
-
-
-def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
-    """Regular files that no rule leaves out. A link is followed only to a file of code."""
-    never = GitIgnoreSpec.from_lines(_NEVER_SOURCE.split())
-    waiting: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [("", [])]
-    while waiting:
-        prefix, rules = waiting.pop()
-        ignore_file = folder / prefix / ".gitignore"
-        if ignore_file.is_file() and not ignore_file.is_symlink():
-            rules = [(prefix, _ignore_rules(ignore_file)), *rules]
-        for path in sorted((folder / prefix).iterdir()):
-            try:
-                status = path.lstat()
-                if stat.S_ISLNK(status.st_mode) and _CODE.search(os.path.realpath(path)):
-                    status = path.stat()
-            except OSError:  # a broken link, or a file that has just gone
+    def files(self) -> Iterator[File]:
+        waiting: list[tuple[str, _IgnoreFiles, Role, str]] = [("", [], Role.SOURCE, "")]
+        while waiting:
+            prefix, rules, outer, outer_group = waiting.pop()
+            here = self._folder / prefix
+            if outer is Role.SOURCE:
+                rules = [*_ignore_file(here, prefix), *rules]
+            elif not os.access(here, os.R_OK | os.X_OK):
                 continue
-            name = prefix + path.name + ("/" if stat.S_ISDIR(status.st_mode) else "")
-            if name != BOT_FILE and (never.match_file(name) or _ignored(name, rules)):
-                continue
-            if stat.S_ISREG(status.st_mode) and not is_database(path):
-                yield name, status
-            elif name.endswith("/") and not path.is_symlink():
-                waiting.append((name, rules))
+            for path in sorted(here.iterdir()):
+                try:
+                    status = path.lstat()
+                except FileNotFoundError:
+                    continue
+                name = prefix + path.name + ("/" if stat.S_ISDIR(status.st_mode) else "")
+                if LITTER.match_file(name):
+                    continue
+                role = self._role(name, rules, outer)
+                if outer is not Role.DEPENDENCY and _UNMENTIONED.match_file(name):
+                    continue
+                group = outer_group if role is outer and prefix else name
+                file = File(name, role, status, group, self._include.match_file(name))
+                if name.endswith("/"):
+                    if role is Role.SOURCE or not self._source_only or self._may_hold_source(role):
+                        waiting.append((name, rules, role, group))
+                elif stat.S_ISLNK(status.st_mode):
+                    yield self._link(file)
+                elif stat.S_ISREG(status.st_mode) and not is_database(path):
+                    yield file
+
+    def _role(self, name: str, rules: _IgnoreFiles, outer: Role) -> Role:
+        if name == BOT_FILE:
+            return Role.SOURCE
+        if self._exclude.match_file(name):
+            return Role.EXCLUDED
+        if outer is not Role.DEPENDENCY and self._include.match_file(name):
+            return Role.SOURCE
+        if outer is not Role.SOURCE:
+            return outer
+        for role, patterns in _BY_NAME:
+            if patterns.match_file(name):
+                return role
+        # The nearest .gitignore with something to say decides.
+        verdicts = (spec.check_file(name.removeprefix(prefix)).include for prefix, spec in rules)
+        ignored = next((verdict for verdict in verdicts if verdict is not None), False)
+        return Role.IGNORED if ignored else Role.SOURCE
+
+    def _may_hold_source(self, role: Role) -> bool:
+        return role is not Role.DEPENDENCY and len(self._include) > 0
+
+    def _link(self, link: File) -> File:
+        """It is followed only to a file of code, or where `include` names it."""
+        if link.role is not Role.SOURCE:
+            return link
+        target = Path(os.path.realpath(self._folder / link.name))
+        if is_code(str(target)) or link.included:
+            with suppress(OSError):
+                if target.is_file() and not is_database(target):
+                    return link._replace(status=target.stat())
+        return link._replace(role=Role.DEPENDENCY, group=link.name)
 
 
-def _ignore_rules(path: Path) -> GitIgnoreSpec:
-    rules = GitIgnoreSpec([])
-    for line in read_text(path, MEGABYTE).splitlines():
-        with suppress(ValueError, re.error):  # git also skips a pattern that makes no sense
-            rules += GitIgnoreSpec.from_lines([line])
-    return rules
-
-
-def _ignored(name: str, rules: Sequence[tuple[str, GitIgnoreSpec]]) -> bool:
-    """The nearest .gitignore with something to say decides."""
-    verdicts = (spec.check_file(name.removeprefix(prefix)).include for prefix, spec in rules)
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+def _ignore_file(here: Path, prefix: str) -> _IgnoreFiles:
+    path = here / ".gitignore"
+    if not path.is_file() or path.is_symlink():
+        return []
+    return [(prefix, _patterns(read_text(path, MEGABYTE).splitlines()))]

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from trek.bots.folder import BOT_FILE, STATE_FOLDER
+from trek.bots.programs import first_line
 from trek.bots.spec import BotSpec
 from trek.bots.toolchains import toolchains
 from trek.errors import InputError
@@ -26,6 +27,9 @@ BUILD_LIMITS = Limits(memory_mb=4096, processes=512, cores=2, file_mb=512, scrat
 FOLDER = "/bot"
 SOCKET = "/run/trek.sock"
 
+# The user, group and host names that programs look up. They say nothing of the host.
+_ETC = Path(__file__).with_name("etc")
+_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _MOST_MOUNTS = 500
 _DEPENDENCIES = ("node_modules", "vendor", "target", STATE_FOLDER)
 _ISOLATION = """
@@ -82,7 +86,7 @@ def for_build(spec: BotSpec, marker: Path) -> Launch:
 def _problem() -> str | None:
     if platform.system() != "Linux":
         return "it needs Linux"
-    if not shutil.which("bwrap"):
+    if not (bwrap := shutil.which("bwrap")):
         return "bwrap is not on the PATH; install bubblewrap 0.8 or later"
     trial = _launch(["true"], [], {}, BOT_LIMITS)
     try:
@@ -91,10 +95,15 @@ def _problem() -> str | None:
         return f"bwrap did not run: {error}"
     if done.returncode == 0:
         return None
-    return (
-        f"bwrap said {quoted(done.stderr.decode(errors='replace').strip(), 300)}; it needs "
-        "bubblewrap 0.8 or later, prlimit, and leave to make user namespaces"
-    )
+    said = f"bwrap said {quoted(done.stderr.decode(errors='replace').strip(), 300)}"
+    if first_line(_APPARMOR).strip() == b"1":
+        return (
+            f"{said}. AppArmor denies it user namespaces, as on Ubuntu 24.04. As root, save this "
+            "as /etc/apparmor.d/bwrap and run `systemctl reload apparmor`:\n"
+            "  abi <abi/4.0>,\n"
+            f"  profile bwrap {Path(bwrap).resolve()} flags=(unconfined) {{\n    userns,\n  }}"
+        )
+    return f"{said}; it needs bubblewrap 0.8 or later, prlimit, and leave to make user namespaces"
 
 
 def _launch(
@@ -106,8 +115,11 @@ def _launch(
 ) -> Launch:
     words = [*_PIPES_ASIDE, shutil.which("bwrap") or "bwrap", *_ISOLATION.split()]
     words += ["--proc", "/proc", "--dev", "/dev", "--dir", FOLDER]
-    for scratch, megabytes in ("/tmp", limits.scratch_mb), ("/dev/shm", 16):
-        words += ["--size", str(megabytes * MEGABYTE), "--tmpfs", scratch]
+    for scratch in "/tmp", "/dev/shm":
+        words += ["--size", str(limits.scratch_mb * MEGABYTE), "--tmpfs", scratch]
+    words += ["--symlink", "/tmp", "/var/tmp"]
+    for path in sorted(_ETC.iterdir()):
+        words += ["--ro-bind", str(path), f"/etc/{path.name}"]
     for path in toolchains().paths:
         if path.is_symlink() and path.parent == Path("/"):
             words += ["--symlink", str(path.readlink()), str(path)]
@@ -131,10 +143,11 @@ def _rlimits(limits: Limits) -> list[str]:
 def _environment(limits: Limits) -> dict[str, str]:
     tools, cores = toolchains(), f"{limits.cores:.0f}"
     return {
-        "PATH": os.pathsep.join(map(str, tools.programs)),
-        "PYTHONPATH": os.pathsep.join(map(str, tools.packages)),
+        "PATH": tools.search_path,
+        "PYTHONPATH": os.pathsep.join(map(str, [f"{FOLDER}/vendor", *tools.packages])),
         "HOME": "/tmp",
         "USER": "bot",
+        "LOGNAME": "bot",
         "LANG": "C.UTF-8",
         "GOTOOLCHAIN": "local",
         "GOFLAGS": "-buildvcs=false",
@@ -148,6 +161,8 @@ def _environment(limits: Limits) -> dict[str, str]:
 
 def _private_in(spec: BotSpec) -> list[Path]:
     """The databases, other bots and repositories that lie inside a bot's folder."""
+    if spec.unpacked:
+        return []
     folder, database = spec.cwd, spec.database
     private = [database] if database and database.is_relative_to(folder) else []
     for root, folders, files in os.walk(folder):

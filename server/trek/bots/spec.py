@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any, Literal
 
-from trek.bots.folder import BOT_FILE
+from trek.bots.folder import BOT_FILE, archive_suffix
 from trek.errors import InputError, suggest
 from trek.games.house import HOUSE_BOTS
 from trek.inputs.commands import split_command
@@ -36,10 +36,12 @@ class BotSpec:
     argv: tuple[str, ...] = ()
     # Where its commands run.
     cwd: Path = Path()
-    # Set, to the same as `cwd`, for a bot with a bot.toml.
+    # Set, to the same as `cwd`, for a bot with a folder of its own.
     folder: Path | None = None
     build: tuple[str, ...] = ()
     vendor: tuple[str, ...] = ()
+    # Whether the folder is trekctl's copy of an archive, which holds nothing of the host's.
+    unpacked: bool = False
     # The run's, which the sandbox hides. It may be made only after the bot has started.
     database: Path | None = None
     function: Callable[[Any], str] | None = None
@@ -49,33 +51,63 @@ class BotSpec:
         return Player(name=self.name, version=self.version)
 
 
-def parse_spec(text: str, base: Path, name: str | None = None) -> BotSpec:
+def parse_spec(text: str, base: Path, name: str | None = None, default_run: str = "") -> BotSpec:
     """Paths and commands are relative to `base`. `name` overrides any other."""
     text = text.strip()
     if named := _NAMED.fullmatch(text):
         name, text = named[1] if name is None else name, named[2].strip()
-    spec = _unnamed(text, base.absolute())
+    spec = _unnamed(text, base.absolute(), default_run)
     return spec if name is None else replace(spec, name=checked_name(name))
 
 
-def folder_spec(folder: Path, text: str | None = None) -> BotSpec:
-    """The bot in a folder with a bot.toml, whatever characters its path holds."""
-    from trek.bots.bot_toml import read_bot_file
-    from trek.bots.manifest import folder_version
+def folder_spec(path: Path, text: str | None = None, default_run: str = "") -> BotSpec:
+    """The bot in a folder or an archive, whatever characters its path holds.
 
-    file = read_bot_file(folder)
-    path = folder.resolve()
-    return BotSpec(
-        name=file.name or as_name(path.name),
-        kind=file.protocol,
-        text=str(folder) if text is None else text,
-        version=folder_version(path),
-        argv=file.run,
-        cwd=path,
-        folder=path,
-        build=file.build,
-        vendor=file.vendor,
+    `default_run` is the command for one that has no bot.toml.
+    """
+    from trek.bots.bot_toml import read_bot_file
+    from trek.bots.hand_in import find_bot
+    from trek.bots.version import folder_version
+
+    default = command_spec(default_run, path) if default_run else None
+    found = find_bot(path, default.argv if default else ())
+    folder = found.folder.resolve()
+    try:
+        if default and not (folder / BOT_FILE).is_file():
+            spec = replace(default, name="")
+        else:
+            file = read_bot_file(found.folder)
+            spec = BotSpec(
+                file.name, file.protocol, "", argv=file.run, build=file.build, vendor=file.vendor
+            )
+        version = folder_version(folder)
+    except InputError as error:
+        raise InputError(str(error).replace(str(found.folder), str(found.shown))) from None
+    return replace(
+        spec,
+        name=spec.name or as_name(folder_name(path)),
+        text=str(path) if text is None else text,
+        version=version,
+        cwd=folder,
+        folder=folder,
+        unpacked=found.unpacked,
     )
+
+
+def folder_name(path: Path) -> str:
+    """A folder's name, or an archive's without its suffix."""
+    name = path.resolve().name
+    return name if path.is_dir() else name[: len(name) - len(archive_suffix(name))]
+
+
+def command_spec(text: str, base: Path) -> BotSpec:
+    prefix, colon, rest = text.partition(":")
+    grpc = bool(colon) and prefix.lower() == "grpc"
+    try:
+        argv = split_command(rest if grpc else text)
+    except ValueError as error:
+        raise InputError(f"bot {quoted(text)}: {error}") from None
+    return BotSpec(_command_name(argv), "grpc" if grpc else "stdio", text, argv=argv, cwd=base)
 
 
 def distinct_names(specs: Iterable[BotSpec]) -> list[BotSpec]:
@@ -93,7 +125,7 @@ def distinct_names(specs: Iterable[BotSpec]) -> list[BotSpec]:
     return list(distinct.values())
 
 
-def _unnamed(text: str, base: Path) -> BotSpec:
+def _unnamed(text: str, base: Path, default_run: str) -> BotSpec:
     if text.lower() == "human":
         return BotSpec("human", "human", text)
     prefix, colon, rest = text.partition(":")
@@ -102,22 +134,19 @@ def _unnamed(text: str, base: Path) -> BotSpec:
         if house not in HOUSE_BOTS:
             raise InputError(f"there is no house bot {quoted(rest)}; {suggest(house, HOUSE_BOTS)}")
         return BotSpec(house, "house", text, argv=(house,))
-    if folder := _folder(text, base):
-        return folder_spec(folder, text)
-    grpc = bool(colon) and prefix.lower() == "grpc"
-    try:
-        argv = split_command(rest if grpc else text)
-    except ValueError as error:
-        raise InputError(f"bot {quoted(text)}: {error}") from None
-    return BotSpec(_command_name(argv), "grpc" if grpc else "stdio", text, argv=argv, cwd=base)
+    if path := named_folder(text, base):
+        return folder_spec(path, text, default_run)
+    return command_spec(text, base)
 
 
-def _folder(text: str, base: Path) -> Path | None:
+def named_folder(text: str, base: Path) -> Path | None:
+    """The folder or archive that a SPEC names, if it names one."""
     try:
         path = base / Path(text).expanduser()
         if path.name == BOT_FILE and path.is_file():
             return path.parent
-        return path if text and path.is_dir() else None
+        is_archive = archive_suffix(path.name) and (path.is_file() or len(text.split()) == 1)
+        return path if text and (path.is_dir() or is_archive) else None
     except (OSError, RuntimeError, ValueError):  # it cannot be a path, so it is a command
         return None
 

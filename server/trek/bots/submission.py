@@ -1,67 +1,94 @@
-"""Chooses what a submission holds: the folder's source, and the dependencies that it fetched."""
+"""Chooses what a submission holds, says so, and rehearses what an arena makes of it."""
 
 import json
-import os
-from collections.abc import Iterator
+import shlex
+from collections import Counter
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from trek.bots import bundle
 from trek.bots.build import vendor
-from trek.bots.bundle import pack
 from trek.bots.folder import STATE_FOLDER, save
-from trek.bots.manifest import source_files
+from trek.bots.manifest import File, Role, bot_files
 from trek.bots.spec import BotSpec
-from trek.log.database import is_database
+from trek.bots.unpacked import temporary_folder
+from trek.bots.version import source_files
+from trek.inputs.text import plural, printable
 from trek.reporting import Notify, ignore
 
-# Left out of a version, though a build needs them.
-_DEPENDENCY_FOLDERS = ("vendor", "node_modules", ".cargo")
-_LOCK_FILES = ("package-lock.json", "Cargo.lock", "go.sum")
-_NEVER_SENT = (STATE_FOLDER, ".git", "__pycache__")
+_MOST_NAMED = 20
 
 
-def packed(spec: BotSpec, notify: Notify = ignore) -> bytes:
-    """Runs the folder's `vendor` command first."""
+def packed(spec: BotSpec, notify: Notify = ignore, fetch: bool = True) -> bytes:
+    """With `fetch`, it first runs the folder's `vendor` command; never that of an archive."""
     folder = spec.cwd
-    fetched = _fetch(spec, notify)
-    source = set(source_files(folder))
-    dependencies = set()
-    for name, _ in _entries(folder):
-        if (
-            name.parts[0] in _DEPENDENCY_FOLDERS
-            or (name.name in _LOCK_FILES and any(each.parent == name.parent for each in source))
-            or str(name) in fetched
-        ):
-            dependencies.add(name)
-    for place in {name.parent for name in source}:
-        for path in (folder / place).iterdir():
-            name = place / path.name
-            if path.is_symlink() and name not in source and not path.name.startswith("."):
-                # One that leads outside is then refused, rather than quietly left out.
-                dependencies.add(name)
-    return pack(folder, source, dependencies - source)
+    if spec.vendor and fetch and not spec.unpacked:
+        _fetch(spec, notify)
+    fetched, names = _fetched(spec), source_files(folder)
+    source, dependencies, left_out = [], [], []
+    for file in bot_files(folder):
+        if file.name in names:
+            source.append(file)
+        elif file.role is Role.EXCLUDED:
+            left_out.append(file)
+        elif file.role is Role.DEPENDENCY or file.name in fetched:
+            dependencies.append(file._replace(role=Role.DEPENDENCY))
+        elif file.role is Role.SOURCE:
+            left_out.append(file._replace(role=Role.OUTPUT, group=_group(file, names)))
+        else:
+            left_out.append(file)
+    notify(f"Source, {_listed(source)}")
+    if dependencies:
+        notify(f"Dependencies, {_listed(dependencies)}")
+    if left_out:
+        notify(f"Left out, {_listed(left_out)}")
+    if any(file.role is not Role.EXCLUDED for file in left_out):
+        notify("If the bot needs any of those, name it under include in its bot.toml.")
+    return bundle.pack(folder, source, dependencies, dated=bool(spec.build))
 
 
-def _fetch(spec: BotSpec, notify: Notify) -> set[str]:
-    """The files that `vendor` has written, now or at an earlier submission."""
-    if not spec.vendor:
-        return set()
-    notify(f"Fetching the dependencies of {spec.name}...")
-    before = dict(_entries(spec.cwd))
+def as_submitted(spec: BotSpec, notify: Notify = ignore, fetch: bool = True) -> BotSpec:
+    """The bot as an arena would unpack it, in a folder that lasts as long as this process."""
+    data, folder = packed(spec, notify, fetch), temporary_folder()
+    version = bundle.unpack(data, folder)
+    return replace(spec, version=version, cwd=folder, folder=folder, unpacked=True)
+
+
+def _group(file: File, source: Collection[str]) -> str:
+    shared = any(name.startswith(file.group) for name in source)
+    return file.name if shared else file.group
+
+
+def _listed(files: Sequence[File]) -> str:
+    """Largest first, so that weights are never lost among logs."""
+    sizes: Counter[str] = Counter()
+    for file in files:
+        sent = file.role in (Role.SOURCE, Role.DEPENDENCY)
+        sizes[file.group if sent else f"{file.group} ({file.role.value})"] += file.status.st_size
+    names = [printable(name) for name, _ in sizes.most_common(_MOST_NAMED)]
+    if len(sizes) > _MOST_NAMED:
+        names.append(f"and {len(sizes) - _MOST_NAMED:,} more")
+    return f"{plural(len(files), 'file')} of {-(-sizes.total() // 1024):,} KB: {', '.join(names)}"
+
+
+def _fetch(spec: BotSpec, notify: Notify) -> None:
+    notify(f"Fetching the dependencies of {spec.name} on this machine: {shlex.join(spec.vendor)}")
+    before = _stamps(spec.cwd)
     vendor(spec)
-    now = dict(_entries(spec.cwd))
-    fetched = {str(name) for name, stamp in now.items() if before.get(name) != stamp}
-    record = spec.cwd / STATE_FOLDER / "vendored.json"
-    with suppress(OSError, ValueError, TypeError):
-        fetched.update(name for name in json.loads(record.read_text()) if Path(name) in now)
-    save(record, json.dumps(sorted(fetched)))
-    return fetched
+    now, earlier = _stamps(spec.cwd), _fetched(spec)
+    fetched = [name for name, stamp in now.items() if before.get(name) != stamp or name in earlier]
+    save(spec.cwd / STATE_FOLDER / "vendored.json", json.dumps(fetched))
 
 
-def _entries(folder: Path) -> Iterator[tuple[Path, int]]:
-    """Every file and link that could be sent, with the time of its last change."""
-    for root, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if name not in _NEVER_SENT]
-        for path in (Path(root, name) for name in files + folders):
-            if path.is_symlink() or (path.is_file() and not is_database(path)):
-                yield path.relative_to(folder), path.lstat().st_ctime_ns
+def _fetched(spec: BotSpec) -> set[str]:
+    """The files that `vendor` has written, at any submission."""
+    if spec.vendor:
+        with suppress(OSError, ValueError, TypeError):
+            return set(json.loads((spec.cwd / STATE_FOLDER / "vendored.json").read_text()))
+    return set()
+
+
+def _stamps(folder: Path) -> dict[str, int]:
+    return {file.name: file.status.st_ctime_ns for file in bot_files(folder)}

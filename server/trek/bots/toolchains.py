@@ -13,7 +13,10 @@ from typing import NamedTuple
 # Not /usr or /etc whole: people keep projects in /usr/src, and secrets in /etc.
 _PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
 _SYSTEM = [f"{prefix}/{part}" for prefix in ("", "/usr", "/usr/local") for part in _PARTS]
-_SETTINGS = ("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "java*", "maven")
+_SETTINGS = """
+    alternatives ld.so.cache ld.so.conf ld.so.conf.d java* maven
+    localtime timezone os-release protocols services mime.types
+"""
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 # How to ask a tool where it lives, since what is on the PATH may be a version manager's shim.
@@ -33,11 +36,15 @@ class Toolchains(NamedTuple):
     programs: list[Path]
     packages: list[Path]
 
+    @property
+    def search_path(self) -> str:
+        return os.pathsep.join(map(str, self.programs))
+
 
 @cache
 def toolchains() -> Toolchains:
     paths = [Path(name) for name in _SYSTEM]
-    paths += [path for pattern in _SETTINGS for path in Path("/etc").glob(pattern)]
+    paths += [path for pattern in _SETTINGS.split() for path in Path("/etc").glob(pattern)]
     interpreter = Path(sys.executable)
     for prefix in {
         Path(sys.prefix),
@@ -58,9 +65,14 @@ def toolchains() -> Toolchains:
     programs = [interpreter.parent, *(home / "bin" for home in homes), *map(Path, _SYSTEM_PATH)]
     shown: list[Path] = []
     for path in sorted({Path(os.path.normpath(path)) for path in paths + homes}):
-        if path.exists() and not any(path.is_relative_to(outer) for outer in shown):
+        if _is_readable(path) and not any(path.is_relative_to(outer) for outer in shown):
             shown.append(path)
     return Toolchains(shown, list(dict.fromkeys(programs)), list(dict.fromkeys(packages)))
+
+
+def _is_readable(path: Path) -> bool:
+    """Path.exists raises below a folder that cannot be entered, as under systemd's ProtectHome."""
+    return os.access(path, os.R_OK)
 
 
 def _link_text(path: Path) -> Path:
@@ -91,7 +103,7 @@ def _home(tool: str, query: tuple[str, ...]) -> Path | None:
         except (OSError, subprocess.SubprocessError):
             return None
         home = Path(said.strip())
-    usable = home.is_absolute() and (home / "bin" / tool).exists()
+    usable = home.is_absolute() and _is_readable(home / "bin" / tool)
     return home if usable and not _is_system(home) and not _is_personal(home) else None
 
 
@@ -101,4 +113,5 @@ def _is_system(prefix: Path) -> bool:
 
 def _is_personal(prefix: Path) -> bool:
     """A `bin` in the home folder does not make the home folder a toolchain."""
-    return (Path.home() / ".local").is_relative_to(prefix)
+    # Path.home raises for a user who has none.
+    return Path(os.path.expanduser("~/.local")).is_relative_to(prefix)  # noqa: PTH111

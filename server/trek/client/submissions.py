@@ -28,8 +28,6 @@ def submit(client: Client, folder: Path, wait: bool) -> Submission:
 
 
 def _upload(client: Client, folder: Path) -> Submission:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder; name one with a bot.toml")
     spec = folder_spec(folder)
     caller = client.entrant("submitting")
     if caller.no_submissions:

@@ -57,6 +57,11 @@ class Form(BaseModel):
 F = TypeVar("F", bound=Form)
 
 
+def as_list(given: object) -> object:
+    """For a field in which one string stands for a list of one."""
+    return [given] if isinstance(given, str) else given
+
+
 def read_form(form: type[F], path: Path, max_bytes: int = MAX_TOML_BYTES) -> F:
     text = read_text(path, max_bytes)
     if long_key := _LONG_KEY.search(text):

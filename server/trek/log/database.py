@@ -10,7 +10,7 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -24,7 +24,7 @@ APPLICATION_ID = int.from_bytes(b"trek")
 # The number of migrations in schema.py.
 VERSION = 1
 _BUSY_SECONDS = 30
-_DATABASE_PART = re.compile(r"^trek\.db$|\.db\.\w*lock$|-(wal|shm|journal)$")
+_BESIDE = re.compile(r"(.*[^.].*)(?:-wal|-shm|-journal|(?P<lock>\.(?:arena|[0-9a-f]{16}_)lock))")
 
 
 class StorageError(TrekError):
@@ -149,17 +149,32 @@ def copy_database(db: Database, target: Path) -> None:
 
 
 def is_database(path: Path) -> bool:
-    """Whether a regular file may be a trekctl database, or one of the files kept beside it."""
-    # One that is in use must not be opened: closing it would drop SQLite's locks in this process.
-    if _DATABASE_PART.search(path.name) or os.path.lexists(f"{path}-wal"):
-        return True
+    """Whether a file is a trekctl database, or one of those that are kept beside it."""
+    if beside := _BESIDE.fullmatch(path.name):
+        main = path.with_name(beside[1])
+        return bool(beside["lock"]) or is_database(main)
+    if os.path.lexists(f"{path}-wal"):
+        application = _application_in_use(path)
+    else:
+        try:
+            with path.open("rb", buffering=0) as file:
+                header = file.read(72)
+        except OSError:
+            header = b""
+        is_sqlite = header.startswith(b"SQLite format 3\0")
+        application = int.from_bytes(header[68:]) if is_sqlite else None
+    # The usual name counts before the file is written, too.
+    return application == APPLICATION_ID or (application is None and path.name == "trek.db")
+
+
+def _application_in_use(path: Path) -> int | None:
+    """Only SQLite may open such a file: any other close would drop this process's locks on it."""
     try:
-        with path.open("rb", buffering=0) as file:
-            header = file.read(72)
-    except OSError:
-        return False
-    write_ahead, application = header[18:19] == b"\2", header[68:]
-    return header.startswith(b"SQLite format 3\0") and (write_ahead or application == b"trek")
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as sql:
+            return int(sql.execute("PRAGMA application_id").fetchone()[0])
+    except sqlite3.Error as error:
+        # Halfway through a checkpoint a database looks damaged. It may be ours, so it is hidden.
+        return APPLICATION_ID if error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT else None
 
 
 def _connect(path: Path, mode: str) -> tuple[Database, int]:

@@ -25,6 +25,8 @@ _MARK_EVERY = 1.0
 _BURST = 0.5
 _MOST_OWED = 5.0
 _PR_SET_CHILD_SUBREAPER = 36
+_RESIDENT = (b"RssAnon:", b"RssShmem:", b"VmSwap:")
+_SHARE = (b"Pss_Anon:", b"Pss_Shmem:", b"SwapPss:")
 
 
 def _read(path: str) -> bytes:
@@ -45,6 +47,10 @@ def _list(path: str) -> list[str]:
 def _stat(pid: int | str) -> list[bytes]:
     """The fields of /proc/PID/stat from the third on."""
     return _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+
+
+def _kilobytes(path: str, keys: tuple[bytes, ...]) -> int:
+    return sum(int(line.split()[1]) for line in _read(path).splitlines() if line.startswith(keys))
 
 
 def _descendants() -> list[int]:
@@ -84,24 +90,45 @@ class _Meter:
     def __init__(self, memory_mb: int, processes: int, cores: float) -> None:
         self._memory_mb, self._processes, self._cores = memory_mb, processes, cores
         self._used, self._owed, self._looked = 0.0, -_BURST, time.monotonic()
-        self._paused = False
+        self._paused = self._was_over = False
+        self._next_count = 0.0
 
     def breach(self) -> str | None:
         pids = _descendants()
-        kilobytes = threads = ticks = 0
+        threads = ticks = 0
+        homes = []
         for pid in pids:
             ticks += sum(map(int, _stat(pid)[11:15]))
             tasks = _list(f"/proc/{pid}/task")
             threads += len(tasks)
             # Through the last thread, since a first thread that has exited shows no memory.
-            for line in _read(f"/proc/{tasks[-1] if tasks else pid}/status").splitlines():
-                if line.startswith((b"RssAnon:", b"RssShmem:", b"VmSwap:")):
-                    kilobytes += int(line.split()[1])
-        if kilobytes > self._memory_mb * 1024:
+            homes.append(f"/proc/{tasks[-1] if tasks else pid}")
+        if self._is_over_memory(homes):
             return f"went over its limit of {self._memory_mb} MB of memory"
         if threads > self._processes:
             return f"went over its limit of {self._processes} processes and threads"
         return self._throttle(pids, ticks / os.sysconf("SC_CLK_TCK"))
+
+    def _is_over_memory(self, homes: list[str]) -> bool:
+        """Pages that processes share count once. That is slow to learn, so it comes second."""
+        limit = self._memory_mb * 1024
+        resident = [_kilobytes(f"{home}/status", _RESIDENT) for home in homes]
+        if sum(resident) <= limit or max(resident) > limit:
+            return max(resident, default=0) > limit
+        began = time.monotonic()
+        if began < self._next_count:
+            return False
+        # A process that hides its pages counts whole.
+        shares = [
+            _kilobytes(f"{home}/smaps_rollup", _SHARE) or _kilobytes(f"{home}/status", _RESIDENT)
+            for home in homes
+        ]
+        self._next_count = began + min(10 * (time.monotonic() - began), 1)
+        # A fork or an exit halfway through a count would show some pages twice.
+        was_over, self._was_over = self._was_over, sum(shares) > limit
+        if self._was_over:
+            self._next_count = began
+        return was_over and self._was_over
 
     def _throttle(self, pids: list[int], used: float) -> str | None:
         # Pausing, unlike pinning to a core, never makes two bots share one while others are idle.

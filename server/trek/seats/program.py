@@ -73,7 +73,7 @@ class Program:
         self.tail = OutputTail(_TAIL_LINES)
         self._greeted = self._has_sat = self.has_left_a_game = False
         self._reader = reader
-        require_command(spec)
+        require_command(spec, self._sandbox)
         if self._sandbox:
             from trek.bots import sandbox
 

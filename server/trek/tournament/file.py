@@ -10,7 +10,7 @@ from trek.bots.spec import parse_spec
 from trek.errors import InputError, blamed_on
 from trek.games.registry import DEFAULT_GAME, find_game
 from trek.inputs.text import checked_name
-from trek.inputs.toml_files import Form, read_form
+from trek.inputs.toml_files import Form, as_list, read_form
 from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS, MAX_FAULTS
 from trek.run.lineup import MAX_GAMES
 from trek.tournament.formats import MAX_BOTS, MAX_ROUNDS
@@ -24,10 +24,6 @@ MAX_PATTERNS = 100
 
 def _number_as_text(given: object) -> object:
     return str(given) if type(given) is int and given.bit_length() <= 3000 else given
-
-
-def _as_list(given: object) -> object:
-    return [given] if isinstance(given, str) else given
 
 
 def _as_table(given: object) -> object:
@@ -69,7 +65,7 @@ class _TournamentForm(Form):
     sandbox: bool = False
     fresh_process: bool = False
     bot_folders: Annotated[
-        list[_Text], Field(max_length=MAX_PATTERNS), BeforeValidator(_as_list)
+        list[_Text], Field(max_length=MAX_PATTERNS), BeforeValidator(as_list)
     ] = Field(default_factory=list)
     clock: _ClockForm | None = None
     options: dict[str, Any] = Field(default_factory=dict)

@@ -21,9 +21,15 @@ from trekctl.output import note, say, say_json
 @clock_option("move_ms", "Time for each answer.")
 @clock_option("bank_ms", "Time a game for answers that overrun.")
 @clock_option("startup_ms", "Time for the bot to start.")
-@click.option("--sandbox", is_flag=True, help="Build and run it as an arena does a submission.")
+@click.option("--sandbox", is_flag=True, help="Pack, build and run it as a submission.")
+@click.option(
+    "--vendor/--no-vendor",
+    default=True,
+    help="With --sandbox, first run its vendor command outside the sandbox, as submit does. "
+    "Give --no-vendor for someone else's folder.",
+)
 @json_option
-def check(bot: str, sandbox: bool, as_json: bool, **times: int) -> None:
+def check(bot: str, sandbox: bool, vendor: bool, as_json: bool, **times: int) -> None:
     """Try a bot on each game and say what is wrong with it.
 
     It plays short games that lead into the odd corners of the rules and the protocol. Nothing is
@@ -35,9 +41,14 @@ def check(bot: str, sandbox: bool, as_json: bool, **times: int) -> None:
       trekctl check "python3 bot.py" --move-ms 100
       trekctl check mybot --sandbox
     """
-    spec = prepared(parse_spec(bot, Path()), sandbox, notify=note)
+    spec = parse_spec(bot, Path())
+    if sandbox and spec.folder:
+        from trek.bots.submission import as_submitted
+
+        spec = as_submitted(spec, note, vendor)
+    spec = prepared(spec, sandbox, notify=note)
     if spec.kind in ("stdio", "grpc"):
-        require_command(spec)
+        require_command(spec, sandbox)
     on_trial = ignore if as_json else _say_trial
     findings = asyncio.run(check_bot(spec, clock_with(**times), sandbox=sandbox, on_trial=on_trial))
     problems = [finding for finding in findings if finding.is_problem]

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from trek.bots.folder import STATE_FOLDER
-from trek.bots.manifest import source_files
+from trek.bots.manifest import Role, bot_files
+from trek.bots.programs import is_compiled
 from trek.bots.spec import BotSpec
+from trek.bots.version import source_files
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE
 from trek.log.database import is_database
@@ -16,14 +17,13 @@ from trek.run.plan import Plan
 
 MAX_PACKED_BYTES = 512 * MEGABYTE
 
-# Remade on the worker if they are needed.
-_LEFT_BEHIND = (STATE_FOLDER, ".git", ".venv", "venv", "__pycache__")
-
 
 class _File(NamedTuple):
     mode: int
     # A link's target is text.
     content: bytes | str
+    # A build goes by these.
+    mtime_ns: int = 0
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class PackedBots:
 
     def unpack(self, root: Path) -> Plan:
         """The plan with its bots under `root`, where they are still to be built."""
-        for path, (mode, content) in self.files.items():
+        for path, (mode, content, mtime_ns) in self.files.items():
             copy = root.joinpath(*path.parts[1:])
             copy.parent.mkdir(parents=True, exist_ok=True)
             if isinstance(content, str):
@@ -42,6 +42,7 @@ class PackedBots:
             else:
                 copy.write_bytes(content)
                 copy.chmod(mode)
+                os.utime(copy, ns=(mtime_ns, mtime_ns))
         specs = []
         for spec in self.plan.specs:
             if spec.kind != "house":
@@ -60,7 +61,7 @@ def pack(plan: Plan) -> PackedBots:
     for spec in specs:
         if spec.kind == "house" or spec.name in plan.broken:
             continue
-        for path, is_link in _in_folder(spec.folder) if spec.folder else _named(spec):
+        for path, is_link in _in_folder(spec) if spec.folder else _named(spec):
             if is_link:
                 files[path] = _File(0, os.path.relpath(os.path.realpath(path), path.parent))
             elif path not in files:
@@ -72,25 +73,24 @@ def pack(plan: Plan) -> PackedBots:
                         f"{MAX_PACKED_BYTES // MEGABYTE} MB that are sent to a cluster; "
                         "remove what they do not need"
                     )
-                files[path] = _File(status.st_mode & 0o777 | 0o600, path.read_bytes())
+                mode = status.st_mode & 0o777 | 0o600
+                files[path] = _File(mode, path.read_bytes(), status.st_mtime_ns)
     return PackedBots(replace(plan, specs=specs), files)
 
 
-def _in_folder(folder: Path) -> Iterator[tuple[Path, bool]]:
-    """A link that leads out of the folder is left behind, unless it counts as source."""
-    source = {folder / path for path in source_files(folder)}
-    for root, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in _LEFT_BEHIND]
-        if Path(root) == folder and "target" in folders:
-            folders.remove("target")
-        for path in (Path(root, name) for name in folders + names):
-            if not path.is_symlink():
-                if path.is_file() and not is_database(path):
-                    yield path, False
-            elif Path(os.path.realpath(path)).is_relative_to(folder):
-                yield path, True
-            elif path in source:
-                yield path, False
+def _in_folder(spec: BotSpec) -> Iterator[tuple[Path, bool]]:
+    """What the bot has here, less what bot.toml excludes and what its build makes again."""
+    source = source_files(spec.cwd)
+    for file in bot_files(spec.cwd):
+        path = spec.cwd / file.name
+        output = file.role in (Role.SOURCE, Role.OUTPUT) and file.name not in source
+        remade = output and spec.build and (file.group == "target/" or is_compiled(path))
+        if file.role is Role.EXCLUDED or remade:
+            continue
+        if not file.is_link:
+            yield path, False
+        elif Path(os.path.realpath(path)).is_relative_to(spec.cwd):
+            yield path, True
 
 
 def _named(spec: BotSpec) -> Iterator[tuple[Path, bool]]:
