@@ -12,6 +12,7 @@ from trek.log.tournaments import opening
 from trek.tournament import director
 from trek.tournament.audit import audit_tournament
 from trek.tournament.settings import checked_settings
+from trek.tournament.standings import standings
 
 
 def audited(db):
@@ -28,7 +29,7 @@ async def test_a_tournament_is_played_within_each_bots_capacity(db, format):
         over = await visit.outcome()
         await until(lambda: not any(guest.games for guest in guests))
     assert (over.status, over.played) == ("finished", len(games_in(db)))
-    assert [row.name for row in audited(db).standings()] == [bot.name for bot in over.standings]
+    assert [row.name for row in standings(audited(db))] == [bot.name for bot in over.standings]
     assert faults_in(db) == []
     assert guests[0].most_at_once == guests[2].most_at_once == 1
     assert guests[1].most_at_once <= 3

@@ -27,6 +27,7 @@ from trek.tournament.audit import audit_tournament
 from trek.tournament.file import read_tournament
 from trek.tournament.forecast import forecast
 from trek.tournament.lock import AlreadyRunning, tournament_lock
+from trek.tournament.standings import standings
 from trek.tournament.state import Tournament
 from trek.v1.log_pb2 import LogEvent
 
@@ -46,7 +47,7 @@ def test_the_ready_files(tmp_path, name):
     played = run(file)
     assert (played.status, len(played.results)) == ("finished", GAMES[name])
     assert audited(copy / "trek.db").head == played.head
-    assert sum(row.games for row in played.standings()) == GAMES[name] * played.settings.seats
+    assert sum(row.games for row in standings(played)) == GAMES[name] * played.settings.seats
 
 
 @pytest.mark.parametrize(("game", "seats"), [("tricky-trek", 5), ("echo-tango", 6)])
@@ -68,9 +69,9 @@ def test_workers_give_the_games_of_one_in_the_same_order(tmp_path, format_):
 
 def test_standings_do_not_depend_on_the_ratings_block_size(tmp_path, monkeypatch):
     played = run(write_file(tmp_path, seats=3, deals=12, scoring="winner", game="echo-tango"))
-    whole = played.standings()
+    whole = standings(played)
     monkeypatch.setattr("trek.rating.pair_scores._BLOCK", 5)
-    assert played.standings() == whole
+    assert standings(played) == whole
 
 
 def test_a_long_run_goes_over_to_workers_by_itself(tmp_path, monkeypatch):
@@ -99,7 +100,7 @@ def test_finished_stays_finished_until_deals_are_raised(tmp_path):
     seen = []
     longer = run(write_file(tmp_path, deals=5), progress=lambda *counts: seen.append(counts))
     assert seen[0] == (12, 30)
-    assert longer.standings() == run(write_file(tmp_path, deals=5), "whole.db").standings()
+    assert standings(longer) == standings(run(write_file(tmp_path, deals=5), "whole.db"))
     assert sorted(results(tmp_path / "trek.db")) == sorted(results(tmp_path / "whole.db"))
     assert audited(tmp_path / "trek.db").status == "finished"
 
@@ -139,7 +140,7 @@ def test_a_folder_may_change_only_once_it_is_withdrawn(tmp_path):
         run(file)
     with open_to_write(tmp_path / "trek.db") as db:
         director.withdraw(db, Tournament(db, "cup"), "AL", "changed")
-    last = run(file).standings()[-1]
+    last = standings(run(file))[-1]
     assert (last.name, last.games, last.note) == ("al", 6, "withdrawn: changed")
     shutil.rmtree(folder)
     assert (
@@ -167,7 +168,7 @@ def test_excluded_bots_are_on_the_record(tmp_path):
     played = run(broken_class(tmp_path, "exclude"), told=told)
     assert "3 broken bots, excluded:" in told
     assert played.withdrawn_names() == {"crashes", "misspelt", "unbuilt"}
-    assert [row.games for row in played.standings()] == [2, 2, 0, 0, 0]
+    assert [row.games for row in standings(played)] == [2, 2, 0, 0, 0]
 
 
 def test_excluding_may_not_empty_the_table(tmp_path):
@@ -179,8 +180,8 @@ def test_excluding_may_not_empty_the_table(tmp_path):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_broken_bots_forfeit(tmp_path, workers):
     played = run(broken_class(tmp_path, "forfeit"), workers=workers)
-    assert [row.games for row in played.standings()] == [8] * 5
-    assert [row.wins for row in played.standings()[2:]] == [0] * 3
+    assert [row.games for row in standings(played)] == [8] * 5
+    assert [row.wins for row in standings(played)[2:]] == [0] * 3
     with open_to_read(tmp_path / "trek.db") as db:
         assert report.faults(db, played) == [
             (name, "crash", 8) for name in ("crashes", "misspelt", "unbuilt")

@@ -45,12 +45,18 @@ def as_dict(record: Any) -> dict[str, Any]:
     return {name: getattr(record, name) for name in record.__match_args__}
 
 
+def as_cells(record: Any) -> dict[str, Any]:
+    """For a sheet, where the 1500 of a bot with no games would be averaged and sorted."""
+    cells = as_dict(record)
+    return cells | {"elo": None} if "elo" in cells and not cells["games"] else cells
+
+
 def say_records(kind: Any, records: Iterable[object], form: OutputFormat) -> bool:
     """Prints them if JSON or CSV is asked for, and says whether it was."""
     if form == "json":
         say_json(list(map(as_dict, records)))
     elif form == "csv":
-        say_csv(kind.__match_args__, (as_dict(record).values() for record in records))
+        say_csv(kind.__match_args__, (as_cells(record).values() for record in records))
     return form != "text"
 
 

@@ -7,7 +7,7 @@ from trek.inputs.text import plural
 from trek.log.index import RUNNING
 from trek.tournament.report import SECTIONS, Overview, Report
 from trekctl.listings import say_ratings
-from trekctl.output import OutputFormat, as_dict, note, say, say_csv, say_json, say_table
+from trekctl.output import OutputFormat, as_cells, as_dict, note, say, say_csv, say_json, say_table
 
 if TYPE_CHECKING:
     from trek.tournament.forecast import Forecast
@@ -24,7 +24,8 @@ def headline(about: Overview) -> str:
 def say_report(
     about: Overview, report: Report, sections: Sequence[str], form: OutputFormat
 ) -> None:
-    rows = {each: list(map(as_dict, getattr(report, each))) for each in sections}
+    plain = as_cells if form == "csv" else as_dict
+    rows = {each: list(map(plain, getattr(report, each))) for each in sections}
     if form == "json":
         say_json(as_dict(about) | rows)
     elif form == "csv":

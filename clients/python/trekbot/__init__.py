@@ -5,7 +5,8 @@ import trekbot
 def choose(turn: trekbot.Turn) -> str:
     return turn.random.choice(turn.legal)
 
-trekbot.run(choose)
+if __name__ == "__main__":
+    trekbot.run(choose)
 """
 
 from trek.v1.echo_tango_pb2 import EchoTangoOptions, EchoTangoView

@@ -104,11 +104,12 @@ class LocalBackend(Backend):
     ) -> tuple[Overview, list[RatingRow]]:
         from trek.tournament.report import overview
         from trek.tournament.runner import run_tournament
+        from trek.tournament.standings import standings
 
         if cutoff is not None:
             raise InputError(_ARENA_ONLY)
         played = run_tournament(file, self._path, parallelism, self._notify, progress)
-        return overview(played), played.standings()
+        return overview(played), standings(played)
 
     def forecast(self, file: TournamentFile, workers: int | None, cutoff: str | None) -> Forecast:
         from trek.tournament.forecast import forecast

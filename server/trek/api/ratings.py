@@ -1,5 +1,6 @@
 """Elo ratings, from stored games or from a CSV file of results."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from trek.games.registry import find_game
 from trek.inputs.text import keyword, quoted
 from trek.log.archive import Query
 from trek.log.ratings import RatingRow, rating_row, results_by_game
-from trek.rating.csv_results import read_results
+from trek.rating.csv_results import case_twins, read_results
 from trek.rating.elo import DEFAULT_PRIOR, rate
 from trek.rating.results import Results
 
@@ -44,7 +45,19 @@ def ratings(
         for name in sorted(results)
         for rank, rating in enumerate(rate(results[name], method, prior, k), 1)
     ]
+    if from_csv is not None:
+        twins = {name or None: case_twins(each) for name, each in results.items()}
+        rows = [_warned(row, twins[row.game].get(row.name)) for row in rows]
     return sorted(rows, key=lambda row: -row.elo)
+
+
+def _warned(row: RatingRow, twins: list[str] | None) -> RatingRow:
+    if not twins:
+        return row
+    warning = (
+        f"differs only by letter case from {', '.join(map(quoted, twins))}, which is rated apart"
+    )
+    return replace(row, note="; ".join(filter(None, [warning, row.note])))
 
 
 def _from_sheet(sheet: Path, game: str | None) -> dict[str, Results]:

@@ -20,10 +20,12 @@ from trek.arena.submissions import Submission
 from trek.bots import bundle, sandbox
 from trek.bots.bot_toml import read_bot_file
 from trek.bots.build import build
+from trek.bots.runnable import require_command
 from trek.bots.spec import BotSpec
 from trek.bots.unpacked import remove_folder
 from trek.check.trials import check_bot
 from trek.errors import InputError, TrekError
+from trek.table.seat import MissingToolchain
 from trek.v1.game_pb2 import Clock
 
 MAX_REPORT = 16 * 1024
@@ -131,12 +133,14 @@ class Builder:
     async def _judge(self, entrant: str, version: str) -> None:
         folder = self._folder(entrant, version)
         try:
-            findings = await check_bot(
-                await self._make(entrant, version), self._clock, sandbox=True
-            )
+            spec = await self._make(entrant, version)
+            require_command(spec, sandbox=True)
+            findings = await check_bot(spec, self._clock, sandbox=True)
             good = not any(finding.is_problem for finding in findings)
             report = "\n".join(f"{finding.trial}: {finding.message}" for finding in findings)
         except InputError as error:
+            if isinstance(error, MissingToolchain):
+                logger.warning("%s", error)
             good, report = False, str(error)
         except PermissionError as error:
             good, report = False, f"Its build left {error.filename} where it cannot be used."

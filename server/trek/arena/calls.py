@@ -23,6 +23,7 @@ from trek.log.feed import Feed
 from trek.match.chain import Link
 from trek.seats.play_service import Context, PlayServicer
 from trek.seats.stream import StreamBot
+from trek.table.clock import slow_clock
 from trek.tournament import director
 from trek.v1 import arena_pb2 as pb
 from trek.v1.arena_pb2_grpc import ArenaServiceServicer
@@ -179,6 +180,7 @@ class ArenaCalls(ArenaServiceServicer):
             )
             if hosted := self._arena.hosted_tournaments.get(shown.settings.name):
                 shown.missing.extend(hosted.missing())
+                shown.paused.extend(hosted.paused())
             return shown
 
     async def GetTournamentLog(
@@ -243,7 +245,7 @@ class ArenaCalls(ArenaServiceServicer):
 
 async def _receive(context: Context, spool: IO[bytes]) -> None:
     try:
-        async with asyncio.timeout(wire.UPLOAD_SECONDS):
+        async with slow_clock().timeout(wire.UPLOAD_SECONDS):
             while (request := await context.read()) is not grpc.aio.EOF:
                 if not request.chunk:
                     raise InputError("a chunk of the submission is empty")

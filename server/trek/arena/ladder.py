@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from random import Random
 
 from trek.arena.scheduler import Scheduler, house_bot
+from trek.arena.submitted_bot import SubmittedBot
 from trek.games.house import HOUSE_BOTS
 from trek.games.registry import find_game
 from trek.log.archive import LocalArchive, Query
@@ -30,6 +31,8 @@ FILL_SECONDS = 2.0
 _RENEW_SECONDS = 300
 # After each game, so that a bot can leave without walking out on the next.
 _PAUSE_SECONDS = 0.25
+# Quick bots are never held back over less than this.
+_SHARE_SLACK_SECONDS = 1.0
 _GAMES_RECALLED = 5000
 _SHORTLIST = 24
 # In Elo: the spread that varies opponents, the penalty on the last one, and the K-factor.
@@ -53,6 +56,9 @@ class _LadderBot:
     games: int = 0
     due: float = -math.inf
     free_at: float = -math.inf
+    # What it took of its last game, and until when that puts it ahead of its share of the cores.
+    seconds: float = 0
+    ahead_until: float = -math.inf
     renewed: float = -math.inf
     waiting_since: float | None = None
     last_opponent: str = ""
@@ -68,6 +74,8 @@ class Ladder:
         self._options = {game: find_game(game).options() for game in rules.games}
         self._house = {name: house_bot(f"builtin:{name}") for name in HOUSE_BOTS}
         self._bots: defaultdict[_Key, _LadderBot] = defaultdict(_LadderBot)
+        # How many submitted bots share the cores.
+        self._submitted = 0
         # A running Elo by game, used only to choose opponents.
         self._elo: defaultdict[tuple[str, _Key], float] = defaultdict(lambda: CENTRE)
 
@@ -88,7 +96,7 @@ class Ladder:
 
     def resume(self, started: Started) -> None:
         bots = [self._house.get(p.name) or self._scheduler.entrant(p) for p in started.players]
-        self._scheduler.resume(started, bots, self._finished)
+        self._scheduler.resume(started, bots, self)
 
     def match(self, present: Collection[Bot]) -> None:
         """Starts a game for each of these that is free and has rested, the newest first."""
@@ -97,6 +105,7 @@ class Ladder:
         scheduler, now = self._scheduler, self._now()
         free = [bot for bot in present if scheduler.is_free(bot)]
         free = [bot for bot in free if self._bots[_key(bot)].free_at <= now]
+        free = self._within_share(free, [bot for bot in present if not scheduler.is_paused(bot)])
         due = [bot for bot in free if self._bots[_key(bot)].due <= now]
         self._random.shuffle(due)
         due.sort(key=lambda bot: min(self._bots[_key(bot)].games, SETTLED_GAMES))
@@ -119,6 +128,48 @@ class Ladder:
                     if seated in free:
                         free.remove(seated)
                 self._start(table, game)
+
+    def finished(self, record: GameRecord) -> None:
+        assert record.result is not None
+        keys = [(player.name, player.version) for player in record.started.players]
+        self._rate(record.started.game, keys, record.result.ranks)
+        for key in keys:
+            self._bots[key].free_at = self._now() + min(_PAUSE_SECONDS, self._rules.rest)
+        self._charge(record)
+
+    def dropped(self, setup: Started) -> None:
+        pass
+
+    def has_withdrawn(self, bot: Bot) -> bool:
+        return False
+
+    def _charge(self, record: GameRecord) -> None:
+        """While a bot starts or thinks, it holds the cores of its whole table."""
+        players = record.started.players
+        cores = sum(bool(player.version) for player in players)
+        for player, tally in zip(players, record.tallies, strict=False) if cores else ():
+            state = self._bots[player.name, player.version]
+            state.seconds = tally.think_us / 1e6
+            if player.version and isinstance(bot := self._scheduler.entrant(player), SubmittedBot):
+                state.seconds += bot.startup_seconds
+            shares = self._submitted * min(cores / self._scheduler.cores, 1)
+            state.ahead_until = self._now() + state.seconds * (shares - 1)
+
+    def _within_share(self, free: list[Bot], present: Collection[Bot]) -> list[Bot]:
+        """A bot that has had more than its share of the cores plays only on those to spare."""
+        now, scheduler = self._now(), self._scheduler
+        submitted = [self._bots[_key(bot)] for bot in present if bot.player.version]
+        self._submitted = len(submitted)
+        if scheduler.free_cores >= 2 * self._rules.seats:
+            return free
+        patient = (state for state in submitted if state.ahead_until <= now + _SHARE_SLACK_SECONDS)
+        next_due = min((state.due for state in patient), default=math.inf)
+        return [
+            bot
+            for bot in free
+            if (state := self._bots[_key(bot)]).ahead_until <= now + _SHARE_SLACK_SECONDS
+            or next_due > now + state.seconds
+        ]
 
     def _shortlist(self, free: Sequence[Bot]) -> Sequence[Bot]:
         return free if len(free) <= _SHORTLIST else self._random.sample(free, _SHORTLIST)
@@ -156,14 +207,7 @@ class Ladder:
             origin=ORIGIN_LADDER,
             deal_seed=deal_seed(seed, Fixture()),
         )
-        self._scheduler.start(setup, dice_seed(seed, Fixture()), table, self._finished)
-
-    def _finished(self, record: GameRecord) -> None:
-        assert record.result is not None
-        keys = [(player.name, player.version) for player in record.started.players]
-        self._rate(record.started.game, keys, record.result.ranks)
-        for key in keys:
-            self._bots[key].free_at = self._now() + min(_PAUSE_SECONDS, self._rules.rest)
+        self._scheduler.start(setup, dice_seed(seed, Fixture()), table, self)
 
     def _rate(self, game: str, keys: Sequence[_Key], ranks: Sequence[int]) -> None:
         pairs = pairs_of([(game, key) for key in keys], ranks)

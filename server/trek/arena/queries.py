@@ -13,6 +13,7 @@ from trek.log.feed import PAGE_BYTES
 from trek.log.ratings import RatingRow
 from trek.match.chain import Link
 from trek.match.record import Output
+from trek.tournament.standings import standings as standings_of
 from trek.tournament.state import Tournament
 from trek.v1.arena_pb2 import GetTournamentResponse
 
@@ -64,7 +65,7 @@ class TournamentCache:
         )
         if standings:
             if name not in self._standings or self._standings[name][0] != tournament.head:
-                self._standings[name] = tournament.head, tournament.standings()
+                self._standings[name] = tournament.head, standings_of(tournament)
             for row in self._standings[name][1]:
                 shown.standings.add(**vars(row))
         return shown

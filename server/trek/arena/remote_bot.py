@@ -11,7 +11,9 @@ from trek.log.database import Database
 from trek.log.index import FINISHED, RUNNING
 from trek.match.chain import head, unchain
 from trek.match.replay import public_events
+from trek.reporting import ignore
 from trek.seats.stream import Line, StreamBot
+from trek.table.clock import slow_clock
 from trek.table.seat import AnswerSink, BrokenBot, Seat
 from trek.v1.game_pb2 import FAULT_KIND_ABSENT, Player
 from trek.v1.log_pb2 import LogEvent
@@ -19,22 +21,37 @@ from trek.v1.play_pb2 import GameEnd, GameStart, Hello, HostMessage
 
 MAX_GAMES_AT_ONCE = 64
 _CROWD_SECONDS = 5
+_LOOK_SECONDS = 0.01
 
 
 class AbsenceWait:
-    """How long entrants are waited for. A busy host may be slow to let a crowd in after a start,
-    which is no fault of those at the back, so nobody is given up on while newcomers still arrive.
+    """How long entrants are waited for, on the fair clock.
+
+    A busy host may be slow to let a crowd in after a start, which is no fault of those at the back,
+    so nobody is given up on while newcomers still arrive.
     """
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.crowd_until = -math.inf
         self._seen: set[str] = set()
+        self._clock = slow_clock()
+        self._last_deadline = -math.inf
 
-    def arrived(self, name: str, now: float) -> None:
+    def now(self) -> float:
+        return self._clock.now()
+
+    def deadline(self, seconds: float) -> float:
+        """The clock runs only while it has an alarm, so one is kept for the last deadline."""
+        deadline = self._clock.start() + seconds
+        self._last_deadline = max(self._last_deadline, deadline)
+        self._clock.set(ignore, self._last_deadline)
+        return deadline
+
+    def arrived(self, name: str) -> None:
         if name not in self._seen:
             self._seen.add(name)
-            self.crowd_until = now + min(self.seconds, _CROWD_SECONDS)
+            self.crowd_until = self.deadline(min(self.seconds, _CROWD_SECONDS))
 
 
 class RemoteBot(StreamBot):
@@ -50,27 +67,26 @@ class RemoteBot(StreamBot):
         # The running games in which it has a seat, set or not.
         self.booked: set[str] = set()
         self._archive, self._wait, self._moved = LocalArchive(db), wait, moved
-        self._now = asyncio.get_running_loop().time
-        self._awaited_until = self._now() + wait.seconds
+        self._awaited_until = wait.deadline(wait.seconds)
         # Games that it came back for or that broke off, and in which it has not been seated since.
         self._claimed: set[str] = set()
 
     @property
     def absent(self) -> bool:
         """Whether it is away and no longer waited for."""
-        overdue = self.revoked or self._now() >= self._deadline()
+        overdue = self.revoked or self._wait.now() >= self._deadline()
         return overdue and not self.connected.is_set()
 
     def restart_wait(self) -> None:
         """Starts the wait anew."""
-        self._awaited_until = self._now() + self._wait.seconds
+        self._awaited_until = self._wait.deadline(self._wait.seconds)
 
     async def ready(self) -> None:
         while not self.connected.is_set():
             if self.absent:
                 raise BrokenBot("the entrant was not connected")
             with suppress(TimeoutError):
-                async with asyncio.timeout_at(self._deadline()):
+                async with asyncio.timeout(max(self._deadline() - self._wait.now(), _LOOK_SECONDS)):
                     await self.connected.wait()
 
     def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
@@ -105,7 +121,7 @@ class RemoteBot(StreamBot):
     def attach(self, line: Line, hello: Hello) -> None:
         self._claimed = self.booked.intersection(hello.game_ids) - self.seats.keys()
         self.revoked = False
-        self._wait.arrived(self.player.name, self._now())
+        self._wait.arrived(self.player.name)
         super().attach(line, hello)
         self._moved(self)
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from trek.arena.builder import Builder
 from trek.arena.journal import Journal
@@ -27,7 +28,7 @@ from trek.match.replay import public_events
 from trek.match.setup import new_game_id
 from trek.seats.house import HouseBot
 from trek.table.play import play_game, resume_game
-from trek.table.seat import Absentee, Bot
+from trek.table.seat import Absentee, Bot, HostFault
 from trek.v1.game_pb2 import Player
 from trek.v1.log_pb2 import LogEvent, Started
 
@@ -42,10 +43,25 @@ _QUEUE_SECONDS = 0.05
 # something, such as disk or file descriptors, the last is repeated.
 _RETRY_SECONDS = (1, 10, 60)
 
-# Hears of a game once its end is stored.
-Finished = Callable[[GameRecord], None]
-
 logger = logging.getLogger("trek")
+
+
+class GameOwner(Protocol):
+    """The ladder or the tournament for which a game is played."""
+
+    def finished(self, record: GameRecord) -> None:
+        """Its end is stored."""
+
+    def dropped(self, setup: Started) -> None:
+        """It never began, since the host cannot start one of its bots. Nothing is stored."""
+
+    def has_withdrawn(self, bot: Bot) -> bool: ...
+
+
+class _Pause(NamedTuple):
+    failures: int
+    until: float
+    reason: str
 
 
 class Scheduler:
@@ -58,11 +74,13 @@ class Scheduler:
         self.games: set[asyncio.Task[None]] = set()
         self.on_arrival: Callable[[RemoteBot], None] = lambda bot: None
         self._store, self._journal, self._builder = store, journal, builder
-        self._wait, self._cores = AbsenceWait(wait), cores
+        self._wait, self.cores = AbsenceWait(wait), cores
         self._hosted: dict[tuple[str, str], SubmittedBot] = {}
         self._seated: Counter[Bot] = Counter()
         # Cores booked by tables, and those of them whose table still waits for others to finish.
         self._cores_busy = self._cores_queued = 0
+        self._paused: dict[Bot, _Pause] = {}
+        self._now = asyncio.get_running_loop().time
         self._chores: set[asyncio.Task[None]] = set()
 
     # The bots.
@@ -86,12 +104,22 @@ class Scheduler:
             return False
         if isinstance(bot, SubmittedBot) and self._builder.no_sandbox:
             return False
+        if bot in self._paused and self._now() < self._paused[bot].until:
+            return False
         return self._seated[bot] < bot.capacity and self.has_cores_for([bot])
 
     def has_cores_for(self, bots: Sequence[Bot]) -> bool:
         """A table with more submitted bots than there are cores is played alone."""
         needed = _cores_needed(bots)
-        return not needed or not self._cores_busy or self._cores_busy + needed <= self._cores
+        return not needed or not self._cores_busy or self._cores_busy + needed <= self.cores
+
+    @property
+    def free_cores(self) -> int:
+        return self.cores - self._cores_busy
+
+    def is_paused(self, bot: Bot) -> bool:
+        """Whether the host failed to start it, at the latest try."""
+        return bot in self._paused
 
     @property
     def is_full(self) -> bool:
@@ -107,15 +135,15 @@ class Scheduler:
         setup: Started,
         dice_seed: bytes,
         bots: Sequence[Bot],
-        finished: Finished,
+        owner: GameOwner,
         fresh_process: bool = False,
     ) -> None:
         setup.game_id, setup.time = new_game_id(), int(time.time())
-        self._open(setup, dice_seed, bots, finished, fresh_process)
+        self._open(setup, dice_seed, bots, owner, fresh_process)
 
-    def resume(self, started: Started, bots: Sequence[Bot], finished: Finished) -> None:
+    def resume(self, started: Started, bots: Sequence[Bot], owner: GameOwner) -> None:
         """No clock starts until each remote seat is back or has been waited for."""
-        self._open(started, None, bots, finished, False)
+        self._open(started, None, bots, owner, False)
 
     async def close(self) -> None:
         """Breaks off what is under way. The log has all that anyone was told."""
@@ -130,7 +158,7 @@ class Scheduler:
         setup: Started,
         dice_seed: bytes | None,
         bots: Sequence[Bot],
-        finished: Finished,
+        owner: GameOwner,
         fresh_process: bool,
     ) -> None:
         self._seated.update(bots)
@@ -145,25 +173,36 @@ class Scheduler:
             try:
                 if fresh_process:
                     await asyncio.gather(*(bot.close() for bot in bots))
-                if record := await self._play_with_retries(setup, dice_seed, bots):
-                    finished(record)
+                if record := await self._play_with_retries(setup, dice_seed, bots, owner):
+                    for bot in bots:
+                        if bot in self._paused and not owner.has_withdrawn(bot):
+                            del self._paused[bot]
+                            logger.info("%r plays again", bot.player.name)
+                    owner.finished(record)
             finally:
                 self._clear(setup.game_id, bots)
 
         _spawn(self.games, run())
 
     async def _play_with_retries(
-        self, setup: Started, dice_seed: bytes | None, bots: Sequence[Bot]
+        self, setup: Started, dice_seed: bytes | None, bots: Sequence[Bot], owner: GameOwner
     ) -> GameRecord | None:
         game_id = setup.game_id
+        is_logged = partial(self._store.read, partial(_is_logged, game_id))
         for number in count():
             try:
-                if dice_seed is None or (
-                    number and await self._store.read(partial(_is_logged, game_id))
-                ):
-                    return await self._resume(game_id, bots)
-                await self._gather(bots, _cores_needed(bots))
-                return await play_game(setup, dice_seed, bots, self._journal)
+                try:
+                    if dice_seed is None or (number and await is_logged()):
+                        return await self._resume(game_id, bots, owner)
+                    await self._gather(bots, _cores_needed(bots))
+                    return await play_game(setup, dice_seed, bots, self._journal)
+                except HostFault as fault:
+                    seconds = self._pause(fault)
+                    if not await is_logged():
+                        owner.dropped(setup)
+                        return None
+                await self._stand_aside(bots, seconds)
+                continue
             except Exception as error:
                 if isinstance(error, OSError) or type(error) is TrekError:
                     logger.error("game %s must wait: %s", game_id, error)
@@ -175,13 +214,44 @@ class Scheduler:
         logger.error("game %s is set aside until the arena next starts", game_id)
         return None
 
-    async def _resume(self, game_id: str, bots: Sequence[Bot]) -> GameRecord:
+    def _pause(self, fault: HostFault) -> float:
+        """Tells the operator, and gives the seconds until the bot is tried again."""
+        bot, reason = fault.bot, str(fault)
+        was = self._paused.get(bot, _Pause(0, 0, ""))
+        if reason.partition("\n")[0] != was.reason.partition("\n")[0]:
+            logger.error(
+                "the games of %r are paused, since this host cannot start a bot that passed its "
+                "check. Mend the host, or withdraw the bot if the fault is its own. %s",
+                bot.player.name,
+                reason,
+            )
+        seconds = _RETRY_SECONDS[min(was.failures, len(_RETRY_SECONDS) - 1)]
+        self._paused[bot] = _Pause(was.failures + 1, self._now() + seconds, reason)
+        return seconds
+
+    async def _stand_aside(self, bots: Sequence[Bot], seconds: float) -> None:
+        """While a game that has begun is paused, its other bots and its cores serve other games."""
+        self._seated.subtract(bots)
+        self._cores_busy -= _cores_needed(bots)
+        self.changed.set()
+        try:
+            await asyncio.sleep(seconds)
+            while not self.has_cores_for(bots) or any(self._seated[b] >= b.capacity for b in bots):
+                await asyncio.sleep(_QUEUE_SECONDS)
+        finally:
+            self._seated.update(bots)
+            self._cores_busy += _cores_needed(bots)
+
+    async def _resume(self, game_id: str, bots: Sequence[Bot], owner: GameOwner) -> GameRecord:
         links, dice_seed, openings = await self._store.read(partial(_saved, game_id))
         log = unchain(links, LogEvent)
         if log[-1].HasField("ended"):  # a write that was reported to have failed had not
             return GameRecord(log[0].started, 0, links, log[-1].ended.result)
         events = (event for logged in log for event in public_events(logged))
         out = {event.forfeit.seat for event in events if event.HasField("forfeit")}
+        out |= {
+            at for at, bot in enumerate(bots) if self.is_paused(bot) and owner.has_withdrawn(bot)
+        }
         booked = _cores_needed(bots)
         bots = [Absentee(bot.player) if seat in out else bot for seat, bot in enumerate(bots)]
         await self._gather(bots, booked)
@@ -197,9 +267,9 @@ class Scheduler:
         self._cores_busy -= cores
         self.changed.set()
         try:
-            # The table meets any failure again, and puts it on the record.
+            # The table meets any failure again, and knows whose fault it is.
             for version in unbuilt:
-                with suppress(InputError):
+                with suppress(TrekError, OSError):
                     await self._builder.built(*version)
             for bot in away:
                 with suppress(InputError):
@@ -208,7 +278,7 @@ class Scheduler:
             self._cores_busy += cores
         self._cores_queued += cores
         try:
-            while (used := self._cores_busy - self._cores_queued) and used + cores > self._cores:
+            while (used := self._cores_busy - self._cores_queued) and used + cores > self.cores:
                 await asyncio.sleep(_QUEUE_SECONDS)
         finally:
             self._cores_queued -= cores

@@ -3,15 +3,15 @@
 import asyncio
 import resource
 import socket
-import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn, cast
 
 import grpc
+from google.protobuf import descriptor_pool
 from grpc_health.v1 import health, health_pb2_grpc
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 from grpc_reflection.v1alpha import reflection
@@ -20,8 +20,8 @@ from trek.arena.access import AccessControl, Decoder
 from trek.arena.arena import Arena, Policy
 from trek.arena.calls import ArenaCalls, EntrantStreams
 from trek.arena.store import open_store
+from trek.arena.tls import credentials_of
 from trek.errors import InputError
-from trek.inputs.files import MEGABYTE, read_text
 from trek.inputs.text import quoted
 from trek.seats.play_service import new_server
 from trek.v1.arena_pb2_grpc import add_ArenaServiceServicer_to_server
@@ -52,7 +52,7 @@ async def serving(
     """The arena and its HOST:PORT. Streams end with no goodbye, so that their bots come back."""
     _allow_many_files()
     server = new_server(*_OPTIONS, interceptors=[Decoder()])
-    address = _bind(server, listen)
+    address = _bind(server, listen, await credentials_of(listen.cert, listen.key))
     with open_store(path) as store:
         arena = Arena(store, policy)
         access = AccessControl(store.on_loop, listen.private)
@@ -62,7 +62,7 @@ async def serving(
         add_ArenaServiceServicer_to_server(calls, server)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         names = (*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME)
-        reflection.enable_server_reflection(names, server)
+        reflection.enable_server_reflection(names, server, cast(Any, _Symbols()))
 
         async def do_rounds() -> NoReturn:
             was = None
@@ -91,8 +91,9 @@ async def serving(
             await server.stop(_GRACE_SECONDS)
 
 
-def _bind(server: grpc.aio.Server, listen: ListenConfig) -> str:
-    credentials = _credentials(listen)
+def _bind(
+    server: grpc.aio.Server, listen: ListenConfig, credentials: grpc.ServerCredentials | None
+) -> str:
     host = listen.host.strip().strip("[]")
     where = f"--host {quoted(listen.host)}, --port {listen.port}"
     try:
@@ -119,23 +120,18 @@ def _bind(server: grpc.aio.Server, listen: ListenConfig) -> str:
     return f"{shown}:{port}"
 
 
-def _credentials(listen: ListenConfig) -> grpc.ServerCredentials | None:
-    if listen.cert is None and listen.key is None:
-        return None
-    if listen.cert is None or listen.key is None:
-        raise InputError("TLS needs both --cert and --key")
-    cert, key = (read_text(path, MEGABYTE).encode() for path in (listen.cert, listen.key))
-    try:
-        # gRPC would only say that it cannot bind.
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(
-            listen.cert, listen.key, lambda: b""
-        )
-    except ssl.SSLError:
-        raise InputError(
-            f"{listen.cert} and {listen.key}: must be a PEM certificate and its own private key, "
-            "with no passphrase"
-        ) from None
-    return grpc.ssl_server_credentials([(key, cert)])
+class _Symbols:
+    """A descriptor pool that also finds a method by its full name, as grpcurl asks."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(descriptor_pool.Default(), name)
+
+    def FindFileContainingSymbol(self, symbol: str) -> Any:
+        pool: Any = descriptor_pool.Default()
+        try:
+            return pool.FindFileContainingSymbol(symbol)
+        except KeyError:
+            return pool.FindMethodByName(symbol).containing_service.file
 
 
 def _allow_many_files() -> None:

@@ -3,10 +3,10 @@
 import asyncio
 
 from trek.arena.builder import Builder
-from trek.errors import InputError
+from trek.errors import TrekError
 from trek.seats.host_sealed import HostSealedSeat
 from trek.seats.local import open_bot
-from trek.table.seat import AnswerSink, Bot, BrokenBot, Seat
+from trek.table.seat import AnswerSink, Bot, HostFault, Seat, SlowToStart
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.play_pb2 import GameStart
 
@@ -18,6 +18,9 @@ class SubmittedBot(Bot):
         super().__init__(player)
         # That of the game which it is about to play.
         self.clock = Clock()
+        # How long it took to be ready for its latest game.
+        self.startup_seconds = 0.0
+        self._now = asyncio.get_running_loop().time
         self._builder = builder
         self._bot: Bot | None = None
         self._changing = asyncio.Lock()
@@ -27,14 +30,21 @@ class SubmittedBot(Bot):
         return self._bot is not None
 
     async def ready(self) -> None:
+        """It has passed the check, and has not changed since. If it fails now, the host has."""
         async with self._changing:
-            if self._bot is None:
-                try:
+            try:
+                if self._bot is None:
                     spec = await self._builder.built(self.player.name, self.player.version)
-                except InputError as error:
-                    raise BrokenBot(str(error)) from None
-                self._bot = open_bot(spec, self.clock, sandbox=True)
-            await self._bot.ready()
+                    self._bot = open_bot(spec, self.clock, sandbox=True)
+                began = self._now()
+                try:
+                    await self._bot.ready()
+                finally:
+                    self.startup_seconds = self._now() - began
+            except SlowToStart:
+                raise
+            except (TrekError, OSError) as error:
+                raise HostFault(str(error), self) from None
 
     def is_reused(self) -> bool:
         return self._bot is not None and self._bot.is_reused()

@@ -76,7 +76,7 @@ def _everyone(db: Database, tournament: str) -> list[Entry]:
 
 def _settle(db: Database, entry: Entry, new: bool) -> None:
     name = entry.player.name
-    entry.player.version = ""
+    entry.player.version, entry.folder, entry.challenger = "", "", False
     if not entry.run:
         entrant = entrants.find(db, name)
         if entrant.organiser:

@@ -78,12 +78,28 @@ class HostedTournament:
     def resume(self, started: Started) -> None:
         by_name = {bot.player.name: bot for bot in self._bots}
         self._playing.add(fixture_key(started.fixture))
-        self._scheduler.resume(started, [by_name[p.name] for p in started.players], self._finished)
+        self._scheduler.resume(started, [by_name[p.name] for p in started.players], self)
 
     def look_again(self) -> None:
         """Its chain has changed. No game starts until that has been read."""
         self._tables, self._stale = {}, True
         self._wake.set()
+
+    def finished(self, record: GameRecord) -> None:
+        self._playing.remove(fixture_key(record.started.fixture))
+        if not self._playing and not self._tables:
+            self._wake.set()
+
+    def dropped(self, setup: Started) -> None:
+        self._playing.remove(fixture_key(setup.fixture))
+        self.look_again()
+
+    def has_withdrawn(self, bot: Bot) -> bool:
+        return any(self._bots[entry] is bot for entry in list(self._tournament.withdrawn))
+
+    def paused(self) -> list[str]:
+        bots = (bot for bot in self._bots if self._scheduler.is_paused(bot))
+        return [bot.player.name for bot in bots if not self.has_withdrawn(bot)]
 
     def missing(self) -> list[str]:
         remotes = (bot for bot in self._bots if isinstance(bot, RemoteBot) and bot in self.wanted)
@@ -142,7 +158,7 @@ class HostedTournament:
         self._playing.add(fixture_key(table.next))
         bots = [free[entry] for entry in job.bots]
         fresh = self._tournament.settings.fresh_process
-        self._scheduler.start(job.setup, job.dice_seed, bots, self._finished, fresh)
+        self._scheduler.start(job.setup, job.dice_seed, bots, self, fresh)
         table.move_on()
         if table.next is None:
             for entry in table.entries:
@@ -150,11 +166,6 @@ class HostedTournament:
                 if not self._tables[entry]:
                     del self._tables[entry]
                     self.wanted.discard(self._bots[entry])
-
-    def _finished(self, record: GameRecord) -> None:
-        self._playing.remove(fixture_key(record.started.fixture))
-        if not self._playing and not self._tables:
-            self._wake.set()
 
     async def _play(self) -> None:
         tournament = self._tournament
@@ -202,7 +213,7 @@ class HostedTournament:
 
 
 def _unplayed(round_: RoundState, table: int, begun: Collection[str]) -> Iterator[Fixture]:
-    for deal in range(round_.deals):
+    for deal in range(round_.deals_at(table)):
         for rotation in range(len(round_.tables[table])):
             if not round_.is_played(table, deal, rotation):
                 fixture = Fixture(round=round_.number, table=table, deal=deal, rotation=rotation)

@@ -24,12 +24,18 @@ BUILD_SECONDS = 600
 # In the sandbox.
 MAX_BUILT_MB = 4096
 _TAIL_LINES = 40
+_LOOK_SECONDS = 1
 
 
 def prepared(
     spec: BotSpec, sandbox: bool, db: Path | None = None, notify: Notify = ignore
 ) -> BotSpec:
     """The bot, built and ready to start in a run that stores its games in `db`."""
+    if spec.written:
+        notify(
+            f"{spec.name} has a new version, since {', '.join(map(quoted, spec.written[:5]))} "
+            "changed while it ran. Name what it writes under exclude in its bot.toml."
+        )
     if sandbox:
         from trek.bots.sandbox import require
 
@@ -135,7 +141,7 @@ def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: f
 def run_to_end(launch: Launch, tail: OutputTail, seconds: float, folder: Path | None = None) -> str:
     """Runs a command with no input, and says how it ended. It may not overfill `folder`."""
     decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-    deadline, measured = time.monotonic() + seconds, time.monotonic()
+    left, looked, measured = seconds, time.monotonic(), time.monotonic()
     reader, writer = os.pipe()
     with os.fdopen(reader, "rb", buffering=0) as output, selectors.DefaultSelector() as selector:
         try:
@@ -146,13 +152,16 @@ def run_to_end(launch: Launch, tail: OutputTail, seconds: float, folder: Path | 
             selector.register(output, selectors.EVENT_READ)
             selector.register(process.lifeline, selectors.EVENT_READ)
             while selector.get_map():
-                if (left := deadline - time.monotonic()) <= 0:
+                # A longer gap than a look's shows that the host stood still, which is not charged.
+                left -= min(time.monotonic() - looked, 2 * _LOOK_SECONDS)
+                looked = time.monotonic()
+                if left <= 0:
                     return f"did not finish within {seconds:g} s"
-                if folder and time.monotonic() >= measured + 1:
+                if folder and time.monotonic() >= measured + _LOOK_SECONDS:
                     if _size(folder) > MAX_BUILT_MB * MEGABYTE:
                         return f"filled its folder with more than {MAX_BUILT_MB:,} MB"
                     measured = time.monotonic()
-                for ready, _ in selector.select(min(left, 1)):
+                for ready, _ in selector.select(min(left, _LOOK_SECONDS)):
                     if ready.fileobj is output and (data := output.read(1 << 16)):
                         tail.add(decode(data))
                     elif ready.fileobj is output or not process.listen():

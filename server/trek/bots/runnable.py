@@ -11,7 +11,7 @@ from trek.bots.spec import BotSpec
 from trek.games.house import HOUSE_BOTS
 from trek.inputs.text import quoted
 from trek.process.launch import search_path
-from trek.table.seat import BrokenBot
+from trek.table.seat import BrokenBot, MissingToolchain
 
 _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".sh": "sh", ".jar": "java -jar"}
 # A command that needs one of these is spelt right: it is the machine that lacks something.
@@ -19,10 +19,6 @@ _TOOLCHAINS = """
     cargo cc clang clang++ cmake c++ dotnet g++ gcc go gradle java javac make mvn node npm npx perl
     php ruby rustc
 """
-
-
-class MissingToolchain(BrokenBot):
-    """The machine lacks the bot's language."""
 
 
 def require_command(spec: BotSpec, sandbox: bool = False) -> None:

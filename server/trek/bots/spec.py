@@ -40,6 +40,8 @@ class BotSpec:
     folder: Path | None = None
     build: tuple[str, ...] = ()
     vendor: tuple[str, ...] = ()
+    # Its source files that changed while it last ran, most likely because it writes them.
+    written: tuple[str, ...] = ()
     # Whether the folder is trekctl's copy of an archive, which holds nothing of the host's.
     unpacked: bool = False
     # The run's, which the sandbox hides. It may be made only after the bot has started.
@@ -67,7 +69,7 @@ def folder_spec(path: Path, text: str | None = None, default_run: str = "") -> B
     """
     from trek.bots.bot_toml import read_bot_file
     from trek.bots.hand_in import find_bot
-    from trek.bots.version import folder_version
+    from trek.bots.version import source_files, version_of
 
     default = command_spec(default_run, path) if default_run else None
     found = find_bot(path, default.argv if default else ())
@@ -80,14 +82,15 @@ def folder_spec(path: Path, text: str | None = None, default_run: str = "") -> B
             spec = BotSpec(
                 file.name, file.protocol, "", argv=file.run, build=file.build, vendor=file.vendor
             )
-        version = folder_version(folder)
+        files = source_files(folder)
     except InputError as error:
         raise InputError(str(error).replace(str(found.folder), str(found.shown))) from None
     return replace(
         spec,
         name=spec.name or as_name(folder_name(path)),
         text=str(path) if text is None else text,
-        version=version,
+        version=version_of({name: seen.digest for name, seen in files.items()}),
+        written=tuple(name for name, seen in files.items() if seen.digest != seen.before_play),
         cwd=folder,
         folder=folder,
         unpacked=found.unpacked,

@@ -15,6 +15,8 @@ from trek.v1 import arena_pb2 as pb
 
 _POLL_SECONDS = 0.25
 _NAMES_SHOWN = 10
+_MISSING = "Not connected, so forfeiting once the arena's wait is over"
+_PAUSED = "Paused, since the arena's host cannot start them (its log says why)"
 
 
 def start(client: Client, file: TournamentFile, cutoff: str | None) -> str:
@@ -45,11 +47,12 @@ def follow(client: Client, name: str, progress: Progress) -> tuple[Overview, lis
     mentioned: set[str] = set()
     while state.status == RUNNING:
         progress(state.played, state.total)
-        if missing := [bot for bot in state.missing if bot not in mentioned]:
-            more = len(missing) - _NAMES_SHOWN
-            names = ", ".join(missing[:_NAMES_SHOWN]) + (f" and {more:,} more" * (more > 0))
-            client.notify(f"Not connected, so forfeiting once the arena's wait is over: {names}")
-            mentioned.update(missing)
+        for bots, news in (state.missing, _MISSING), (state.paused, _PAUSED):
+            if new := [bot for bot in bots if bot not in mentioned]:
+                more = len(new) - _NAMES_SHOWN
+                names = ", ".join(new[:_NAMES_SHOWN]) + (f" and {more:,} more" * (more > 0))
+                client.notify(f"{news}: {names}")
+                mentioned.update(new)
         time.sleep(_POLL_SECONDS)
         state = client.insist(lambda: client.tournament(name))
     state = client.insist(lambda: client.tournament(name, standings=True))

@@ -16,7 +16,8 @@ from trek.match.chain import BadLog, Link
 from trek.match.record import Output
 
 # Long reads starve WAL checkpoints, so lists are read in pages.
-_PAGE = 1000
+# Before version 3.32, SQLite binds at most 999 values to a statement.
+_PAGE = 999
 
 
 @dataclass(frozen=True)

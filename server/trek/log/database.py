@@ -10,7 +10,7 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -23,8 +23,18 @@ if TYPE_CHECKING:
 APPLICATION_ID = int.from_bytes(b"trek")
 # The number of migrations in schema.py.
 VERSION = 1
+MIN_SQLITE = (3, 26)
 _BUSY_SECONDS = 30
 _BESIDE = re.compile(r"(.*[^.].*)(?:-wal|-shm|-journal|(?P<lock>\.(?:arena|[0-9a-f]{16}_)lock))")
+
+
+def has_wal_reset_bug(version: tuple[int, ...]) -> bool:
+    """Whether a commit during another connection's checkpoint can corrupt the database."""
+    mended_in = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}.get((version[0], version[1]), (3, 51, 3))
+    return version < mended_in
+
+
+_WAL_RESET_BUG = has_wal_reset_bug(sqlite3.sqlite_version_info)
 
 
 class StorageError(TrekError):
@@ -64,8 +74,9 @@ class Database:
             return
         try:
             self.sql.execute(begin)
-            yield
-            self.sql.execute("COMMIT")
+            with _writers_turn(self.path) if _WAL_RESET_BUG and begin != "BEGIN" else nullcontext():
+                yield
+                self.sql.execute("COMMIT")
         except sqlite3.Error as error:
             raise StorageError(f"{self.path}: {error}") from None
         finally:
@@ -116,6 +127,8 @@ def open_to_write(path: Path, synced: bool = False) -> Database:
                 db.sql.execute(f"PRAGMA user_version = {VERSION}")
         _use_wal(db)
         db.sql.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+        # On macOS a plain sync leaves the data in the disk's cache.
+        db.sql.execute("PRAGMA fullfsync = ON")
         # Without this, REPLACE would slip past the append-only triggers.
         db.sql.execute("PRAGMA recursive_triggers = ON")
     except BaseException:
@@ -179,6 +192,9 @@ def _application_in_use(path: Path) -> int | None:
 
 def _connect(path: Path, mode: str) -> tuple[Database, int]:
     """The database and its schema version, which is 0 for an empty file."""
+    if sqlite3.sqlite_version_info < MIN_SQLITE:
+        needed = ".".join(map(str, MIN_SQLITE))
+        raise InputError(f"this Python has SQLite {sqlite3.sqlite_version}; {needed} is needed")
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: not a file; name a database file with --db")
     try:
@@ -216,6 +232,21 @@ def _version(path: Path, connection: sqlite3.Connection) -> int:
     if version > VERSION:
         raise InputError(f"{path}: written by a newer trekctl (schema {version}); upgrade trekctl")
     return int(version)
+
+
+@contextmanager
+def _writers_turn(path: Path) -> Iterator[None]:
+    """A checkpoint runs inside COMMIT, after SQLite's write lock is let go. This lock outlasts it.
+
+    It is on the WAL file, which SQLite itself never locks.
+    """
+    import fcntl
+
+    with ExitStack() as stack:
+        with suppress(OSError):  # a new database has no WAL yet
+            wal = stack.enter_context(Path(f"{path.resolve()}-wal").open("rb", buffering=0))
+            fcntl.flock(wal, fcntl.LOCK_EX)
+        yield
 
 
 def _use_wal(db: Database) -> None:

@@ -1,4 +1,4 @@
-"""The private table: seeds not yet revealed, and the openings of hosted seats.
+"""The private table: seeds not yet revealed, openings of hosted seats, and local bots' commands.
 
 Only code that runs games reads it. No export, query call or page may.
 """
@@ -45,6 +45,14 @@ def keep_tournament_seed(db: Database, name: str, seed: bytes) -> None:
 
 def tournament_seed(db: Database, name: str) -> bytes:
     return _seed(db, f"tournament {name}")
+
+
+def keep_entry(db: Database, tournament: str, entry: int, details: bytes) -> None:
+    _put(db, f"tournament {tournament}", f"entry {entry}", details)
+
+
+def of_entry(db: Database, tournament: str, entry: int) -> bytes | None:
+    return _get(db, f"tournament {tournament}", f"entry {entry}")
 
 
 def _seed(db: Database, owner: str) -> bytes:

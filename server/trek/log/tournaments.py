@@ -93,7 +93,7 @@ def append(db: Database, name: str, events: Sequence[TournamentEvent]) -> None:
 def status_after(status: str, event: TournamentEvent) -> str:
     if event.HasField("closed"):
         return CANCELLED if event.closed.cancelled else FINISHED
-    return RUNNING if event.HasField("extended") else status
+    return RUNNING if event.WhichOneof("kind") in ("extended", "joined") else status
 
 
 def links(db: Database, key: int, first: int = 0) -> Iterator[Link]:

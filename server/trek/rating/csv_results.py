@@ -1,6 +1,7 @@
 """Results from anywhere, as a CSV file with a row a seat."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,8 @@ from trek.rating.results import BotId, Results
 MAX_SEATS = 100
 MAX_RANK = 9999
 
+_MOST_TWINS = 4
+_NO_BREAK_SPACE = re.compile("[\u00a0\u2007\u202f]")
 # As people and spreadsheets write a whole number. "1.000" may be a thousand, so it is refused.
 _RANK = re.compile(r"0*([1-9][0-9]{0,3})(?:[.,]0{0,2}|([.,]0+)?e\+00|st|nd|rd|th)?", re.IGNORECASE)
 
@@ -52,11 +55,30 @@ def read_results(path: Path, winner_only: bool = False) -> dict[str, Results]:
     return results
 
 
+def case_twins(results: Results) -> dict[str, list[str]]:
+    """For each name, the others that differ from it only by letter case."""
+    alike = defaultdict[str, list[str]](list)
+    for name in dict.fromkeys(name for name, _ in results.bots):
+        alike[name.casefold()].append(name)
+    return {
+        name: [other for other in names[:_MOST_TWINS] if other != name]
+        for names in alike.values()
+        for name in names
+        if len(names) > 1
+    }
+
+
+def _plain_spaces(name: str) -> str:
+    """Web pages and word processors put in spaces that do not break."""
+    return _NO_BREAK_SPACE.sub(" ", name)
+
+
 def _read_games(path: Path) -> dict[tuple[str, str], _GameRows]:
     # The same few names come a million times; check each once and keep one copy.
     @cache
     def bot_named(name: str, version: str) -> BotId:
-        return checked_name(name), checked_name(version, "version") if version else None
+        version = version and checked_name(_plain_spaces(version), "version")
+        return checked_name(_plain_spaces(name)), version or None
 
     @cache
     def game_named(name: str) -> str:

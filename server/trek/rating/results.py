@@ -1,7 +1,7 @@
 """The outcomes of many games, held compactly, and what a game is worth to each seat."""
 
 from array import array
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple, TypeVar
@@ -93,6 +93,18 @@ class Results:
         self.game_starts.append(len(self.seat_bots))
         # Keeping only a 64-bit hash saves most of the memory; a clash merely joins two deals.
         self.game_deals.append(hash((None, len(self)) if deal is None else (deal,)))
+
+    def without(self, names: Collection[str]) -> "Results":
+        """A copy in which nobody of these names is listed, or has played."""
+        rest = Results(self.winner_only)
+        for bot in self.bots:
+            if bot[0] not in names:
+                rest.enter(bot)
+        for (indexes, ranks), deal in zip(self._games(), self.game_deals, strict=True):
+            bots = [self.bots[index] for index in indexes]
+            if not any(name in names for name, _ in bots):
+                rest.add(bots, ranks, deal)
+        return rest
 
     def records(self) -> dict[BotId, BotTotals]:
         size = len(self.bots)

@@ -14,7 +14,7 @@ from trek.process.child import Child
 from trek.process.launch import Launch, OutputTail, host_environment
 from trek.seats.line_reader import LineReader
 from trek.table.clock import fair_clock
-from trek.table.seat import AnswerSink, BrokenBot
+from trek.table.seat import AnswerSink, BrokenBot, SlowToStart
 
 # How long a bot that still owes an answer when its game ends may take to show that it is not hung.
 HANG_CHECK_SECONDS = 0.25
@@ -104,7 +104,7 @@ class Program:
         name = f"bot {quoted(self._spec.name)} ({quoted(self._spec.text, 200)})"
         if not in_time:
             waited = f"did not answer hello within {self._startup_ms:,} ms"
-            raise BrokenBot(f"{name} {waited}. {hint()}\n{self.tail}")
+            raise SlowToStart(f"{name} {waited}. {hint()}\n{self.tail}")
         alone = self._sandbox and not self._spec.folder
         advice = f" {_ALONE_IN_SANDBOX}" if alone else ""
         raise BrokenBot(f"{name} {self.ending} before it answered hello.{advice}\n{self.tail}")

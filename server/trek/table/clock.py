@@ -6,17 +6,19 @@ the host was not listening, and only a normal beat's length of that gap counts.
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 _BEAT = 0.005
-_LONGEST_GAP = 0.010
+# For waits of seconds or minutes, through which the host should be able to idle.
+_SLOW_BEAT = 0.1
 
 Alarm = Callable[[], None]
 
 
 class FairClock:
-    def __init__(self, time: Callable[[], float]) -> None:
-        self._time = time
+    def __init__(self, time: Callable[[], float], beat: float = _BEAT) -> None:
+        self._time, self._interval, self._longest_gap = time, beat, 2 * beat
         self._counted = 0.0
         self._last_beat = time()
         self._alarms: dict[Alarm, float] = {}
@@ -25,7 +27,7 @@ class FairClock:
 
     def now(self) -> float:
         """In seconds. Differences mean something only while an alarm is set."""
-        return self._counted + min(self._time() - self._last_beat, _LONGEST_GAP)
+        return self._counted + min(self._time() - self._last_beat, self._longest_gap)
 
     def start(self) -> float:
         """`now`, for the moment at which someone goes on the clock."""
@@ -37,7 +39,7 @@ class FairClock:
         self._earliest = min(self._earliest, when)
         if not self._beating:
             self._beating = True
-            asyncio.get_running_loop().call_later(_BEAT, self._beat)
+            asyncio.get_running_loop().call_later(self._interval, self._beat)
 
     def cancel(self, alarm: Alarm) -> None:
         self._alarms.pop(alarm, None)
@@ -56,15 +58,29 @@ class FairClock:
             self.cancel(expire)
         return future.done()
 
+    @asynccontextmanager
+    async def timeout(self, seconds: float) -> AsyncIterator[None]:
+        """As `asyncio.timeout`, by this clock."""
+        async with asyncio.timeout(None) as limit:
+
+            def expire() -> None:
+                limit.reschedule(-math.inf)
+
+            self.set(expire, self.start() + seconds)
+            try:
+                yield
+            finally:
+                self.cancel(expire)
+
     def _count(self) -> float:
         now = self._time()
-        self._counted += min(now - self._last_beat, _LONGEST_GAP)
+        self._counted += min(now - self._last_beat, self._longest_gap)
         self._last_beat = now
         return self._counted
 
     def _beat(self) -> None:
         # A beat's grace lets an answer that is already in a pipe be read before its alarm rings.
-        due = self._count() - _LONGEST_GAP
+        due = self._count() - self._longest_gap
         if self._earliest <= due:
             loop = asyncio.get_running_loop()
             for alarm in [alarm for alarm, when in self._alarms.items() if when <= due]:
@@ -76,10 +92,15 @@ class FairClock:
             self._earliest = min(self._alarms.values(), default=math.inf)
         self._beating = bool(self._alarms)
         if self._beating:
-            asyncio.get_running_loop().call_later(_BEAT, self._beat)
+            asyncio.get_running_loop().call_later(self._interval, self._beat)
 
 
 _clocks: dict[asyncio.AbstractEventLoop, FairClock] = {}
+
+
+def slow_clock() -> FairClock:
+    """A new clock for long waits."""
+    return FairClock(asyncio.get_running_loop().time, _SLOW_BEAT)
 
 
 def fair_clock() -> FairClock:

@@ -4,11 +4,12 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
+from trek.errors import TrekError
 from trek.match.chain import Link, head, link
 from trek.match.record import GameRecord, Opening
 from trek.match.referee import Referee
 from trek.match.replay import Replayer
-from trek.table.seat import Bot, BrokenBot
+from trek.table.seat import Bot, BrokenBot, MissingToolchain
 from trek.table.seat_state import SeatState
 from trek.v1.log_pb2 import LogEvent, Started
 from trek.v1.play_pb2 import Commitments, Reveals
@@ -67,6 +68,8 @@ async def _broken(bots: Sequence[Bot]) -> dict[int, str]:
     for seat, bot in enumerate(bots):
         try:
             await bot.ready()
+        except MissingToolchain as error:
+            raise TrekError(str(error)) from None
         except BrokenBot as error:
             broken[seat] = str(error)
     return broken
@@ -195,7 +198,10 @@ class _GameLoop:
             if seat_state.waiting:
                 self._all_settled = asyncio.get_running_loop().create_future()
                 await self._all_settled
-                return
+                break
+        for seat_state in self.seats:
+            if seat_state.host_fault:
+                raise seat_state.host_fault
 
     def _settled(self) -> None:
         waiter = self._all_settled

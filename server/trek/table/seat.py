@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Protocol
 
-from trek.errors import InputError
+from trek.errors import InputError, TrekError
 from trek.match.messages import Question
 from trek.v1.game_pb2 import FAULT_KIND_ABSENT, FAULT_KIND_CRASH, FaultKind, Player
 from trek.v1.play_pb2 import Commitments, GameEnd, GameStart, RefusalKind, Reveals, Turn
@@ -14,6 +14,22 @@ MAX_ACTION_LENGTH = 100
 
 class BrokenBot(InputError):
     """A bot cannot take a seat. The message names it, says why and holds its last output."""
+
+
+class SlowToStart(BrokenBot):
+    """It ran, but did not answer hello in time."""
+
+
+class MissingToolchain(BrokenBot):
+    """The machine lacks the bot's language. No game is forfeited for that."""
+
+
+class HostFault(TrekError):
+    """A bot cannot take its seat, through no fault of its own. The game must wait."""
+
+    def __init__(self, message: str, bot: "Bot") -> None:
+        super().__init__(message)
+        self.bot = bot
 
 
 class Refused(Exception):

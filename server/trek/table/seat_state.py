@@ -10,7 +10,7 @@ from trek.match import messages
 from trek.match.record import Output
 from trek.match.referee import BEFORE_PLAY, Referee
 from trek.table.clock import fair_clock
-from trek.table.seat import MAX_ACTION_LENGTH, Bot, Refused, Seat
+from trek.table.seat import MAX_ACTION_LENGTH, Bot, BrokenBot, MissingToolchain, Refused, Seat
 from trek.v1.game_pb2 import FAULT_KIND_CRASH, FAULT_KIND_UNSPECIFIED
 from trek.v1.play_pb2 import (
     REFUSAL_KIND_ALREADY_ANSWERED,
@@ -53,6 +53,8 @@ class SeatState:
         self.waiting = False
         # Why the bot is gone, if it is.
         self.left = FAULT_KIND_UNSPECIFIED
+        # Why it could not be started again, if the host is to blame. The game then breaks off.
+        self.host_fault: Exception | None = None
 
         self._referee = referee
         self._settled = settled
@@ -185,7 +187,11 @@ class SeatState:
     async def _restart(self) -> None:
         try:
             await self.bot.ready()
-        except TrekError as error:
+        except (TrekError, OSError) as error:
+            if isinstance(error, MissingToolchain):
+                self.host_fault = TrekError(str(error))
+            elif not isinstance(error, BrokenBot):
+                self.host_fault = error
             self.crashed(str(error))
             return
         self._events_told = 0

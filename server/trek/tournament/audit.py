@@ -103,7 +103,7 @@ def _stray(db: Database, tournament: Tournament, key: int) -> str | None:
 
 def _check_games(db: Database, tournament: Tournament, key: int) -> None:
     settings = tournament.settings
-    versions = {entry.player.name: entry.player.version for entry in settings.entries}
+    entries = {name: entry for entry, name in enumerate(tournament.names)}
     # For each deal with rotations still to come: its seed, and who has sat where.
     deals: dict[tuple[int, int, int], tuple[bytes, set[tuple[int, str]]]] = {}
     for seq, recorded in _recorded(db, tournament, key):
@@ -112,6 +112,7 @@ def _check_games(db: Database, tournament: Tournament, key: int) -> None:
         deal = fixture.round, fixture.table, fixture.deal
         seed, taken = deals.setdefault(deal, (started.deal_seed, set()))
         seating = list(enumerate(recorded.players))
+        versions = [tournament.version_in(fixture.round, entries[name]) for _, name in seating]
         for sound, problem in (
             (started.game_id == recorded.game_id, "has another id in its log"),
             (
@@ -121,7 +122,7 @@ def _check_games(db: Database, tournament: Tournament, key: int) -> None:
             (started.fixture == fixture, f"is not the fixture {fixture_key(fixture)}"),
             ([each.name for each in players] == recorded.players, "had other players"),
             (
-                all(versions.get(each.name) == each.version for each in players),
+                [each.version for each in players] == versions,
                 "had a version of a bot that was not entered",
             ),
             (started.game == settings.game, f"is not a game of {settings.game}"),

@@ -15,9 +15,12 @@ from trek.run.lineup import MAX_GAMES
 from trek.tournament.state import Tournament, format_of
 from trek.v1.log_pb2 import (
     Closed,
+    Entry,
     Extended,
+    Joined,
     Opened,
     Paired,
+    Tiebreak,
     TournamentEvent,
     TournamentSettings,
     Withdrew,
@@ -67,8 +70,10 @@ def advance(db: Database, tournament: Tournament) -> bool:
             tournaments.append(db, tournament.name, [_next_round(tournament)])
 
 
-def withdraw(db: Database, tournament: Tournament, bot: str, reason: str) -> None:
-    """Its games so far stand. It plays no more, and is ranked last."""
+def withdraw(
+    db: Database, tournament: Tournament, bot: str, reason: str, excluded: bool = False
+) -> None:
+    """It plays no more, and is ranked last. One that is `excluded` may join again once repaired."""
     if len(reason) > MAX_REASON_LENGTH:
         raise InputError(f"the reason is longer than {MAX_REASON_LENGTH} characters; shorten it")
     reason = printable(reason)
@@ -80,9 +85,19 @@ def withdraw(db: Database, tournament: Tournament, bot: str, reason: str) -> Non
     with db.transaction():
         tournament.refresh(db)
         if entry not in tournament.withdrawn:
-            withdrew = Withdrew(entry=entry, reason=reason, time=int(time.time()))
+            withdrew = Withdrew(
+                entry=entry, reason=reason, time=int(time.time()), excluded=excluded
+            )
             tournaments.append(db, tournament.name, [TournamentEvent(withdrew=withdrew)])
     tournament.refresh(db)
+
+
+def join(db: Database, tournament: Tournament, index: int, entry: Entry) -> None:
+    """Enters a late bot, or a repaired one in its old place. The rest is not played again."""
+    joined = Joined(index=index, entry=entry, time=int(time.time()))
+    with db.transaction():
+        tournaments.append(db, tournament.name, [TournamentEvent(joined=joined)])
+        tournament.refresh(db)
 
 
 def extend(db: Database, tournament: Tournament, deals: int) -> None:
@@ -103,15 +118,23 @@ def cancel(db: Database, tournament: Tournament) -> None:
         tournament.refresh(db)
         if tournament.status != RUNNING:
             raise InputError(f"{quoted(tournament.name)} is already {tournament.status}")
-        closed = Closed(cancelled=True, time=int(time.time()))
-        tournaments.append(db, tournament.name, [TournamentEvent(closed=closed)])
+        tournaments.append(db, tournament.name, [_closing(tournament, cancelled=True)])
     tournament.refresh(db)
 
 
+def _closing(tournament: Tournament, cancelled: bool) -> TournamentEvent:
+    void = bool(tournament.void_entries())
+    return TournamentEvent(
+        closed=Closed(cancelled=cancelled, time=int(time.time()), withdrawn_games_void=void)
+    )
+
+
 def _next_round(tournament: Tournament) -> TournamentEvent:
-    round_ = tournament.format.next_round(tournament.history(), tournament.withdrawn_names())
+    if level := tournament.level_tables():
+        return TournamentEvent(tiebreak=Tiebreak(tables=level))
+    round_ = tournament.next_round()
     if round_ is None:
-        return TournamentEvent(closed=Closed(time=int(time.time())))
+        return _closing(tournament, cancelled=False)
     entries = {name: entry for entry, name in enumerate(tournament.names)}
     paired = Paired(
         round=len(tournament.rounds),

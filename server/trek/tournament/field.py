@@ -2,14 +2,23 @@
 
 import glob
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from trek.bots.spec import BotSpec, folder_spec, parse_spec
+from trek.bots.folder import BOT_FILE, archive_suffix
+from trek.bots.spec import (
+    BotSpec,
+    distinct_names,
+    folder_name,
+    folder_spec,
+    named_folder,
+    parse_spec,
+)
 from trek.errors import InputError, blamed_on
 from trek.inputs.text import as_name, printable, quoted
 from trek.tournament.file import TournamentFile
@@ -25,12 +34,22 @@ class LocalBot(NamedTuple):
     spec: BotSpec
     # Why its folder cannot be read, which makes it a broken entry rather than a bad file.
     problem: str | None = None
-    # Whether `bot_folders` found it, so that its name is not the file's choice.
-    found: bool = False
+    # Where `bot_folders` found it, from the pattern's first wildcard on. Then its name is not the
+    # file's choice.
+    found: str = ""
+    # The folder or archive as it was handed in.
+    path: Path | None = None
 
     @property
     def entry(self) -> Entry:
-        return Entry(player=self.spec.player, run=self.spec.text)
+        """It is public, so it holds no command."""
+        house = self.spec.text if self.spec.kind == "house" else ""
+        return Entry(player=self.spec.player, run=house, folder=self.found)
+
+    @property
+    def is_wrapped(self) -> bool:
+        """Whether it is an archive, or has no bot.toml at its top."""
+        return self.path is not None and not os.path.isfile(self.path / BOT_FILE)  # noqa: PTH113
 
 
 def local_field(file: TournamentFile) -> list[LocalBot]:
@@ -39,14 +58,15 @@ def local_field(file: TournamentFile) -> list[LocalBot]:
     field = []
     for number, entry in enumerate(file.settings.entries, 1):
         with blamed_on(f"{file.path}, bots #{number}"):
-            field.append(_listed(entry, base))
-    seen = {bot.spec.folder for bot in field}
+            field.append(_listed(entry, base, file.default_run))
+    seen = {place.resolve() for bot in field for place in (bot.path, bot.spec.folder) if place}
     for pattern in file.bot_folders:
         with blamed_on(f"{file.path}, bot_folders"):
             for text in _matches(pattern, base):
-                if (folder := (base / text).resolve()) not in seen:
-                    seen.add(folder)
-                    field.append(_in_folder(base, text)._replace(found=True))
+                if (path := (base / text).resolve()) not in seen:
+                    seen.add(path)
+                    bot = _handed_in(base / text, text, file.default_run)
+                    field.append(bot._replace(found=_label(pattern, text)))
     return _told_apart(field)
 
 
@@ -60,69 +80,98 @@ def field_settings(file: TournamentFile, field: Sequence[LocalBot]) -> Tournamen
         return checked_settings(settings)
 
 
-def _listed(entry: Entry, base: Path) -> LocalBot:
+def _listed(entry: Entry, base: Path, default_run: str) -> LocalBot:
     name = entry.player.name or None
     if not entry.run:
         raise InputError(
             f"{quoted(entry.player.name)} has no run, so it is an arena's entrant; "
             'add a line such as run = "python3 bot.py", or run the tournament with --server'
         )
+    path = named_folder(entry.run, base)
     try:
-        spec = parse_spec(entry.run, base, name)
+        spec = parse_spec(entry.run, base, name, default_run)
     except InputError as error:
-        if not os.path.isdir(base / entry.run):  # noqa: PTH112 (it may be no path at all)
+        if not path or not path.exists():
             raise
-        return _unreadable(base, entry.run, name, error)
+        return _unreadable(path, entry.run, name, error)
     if spec.kind == "human":
         raise InputError("`human` can take a seat only in `trekctl play`; name a bot here")
-    return LocalBot(spec)
+    return LocalBot(spec, path=spec.folder and path)
 
 
 def _matches(pattern: str, base: Path) -> list[str]:
     try:
         paths = glob.iglob(os.path.expanduser(pattern), root_dir=base)  # noqa: PTH111, PTH207
-        folders = list(islice(_folders(paths, base), MAX_BOTS + 1))
+        folders = list(islice(_hand_ins(paths, base), MAX_BOTS + 1))
     except (ValueError, RecursionError):
         folders = []
     if not folders:
         raise InputError(
-            f"{quoted(pattern)} matches no folder; write a pattern such as 'submissions/*', "
-            "relative to this file"
+            f"{quoted(pattern)} matches no folder or archive; write a pattern such as "
+            "'submissions/*', relative to this file"
         )
     if len(folders) > MAX_BOTS:
         raise InputError(f"{quoted(pattern)} matches more than the limit of {MAX_BOTS:,} folders")
     return sorted(folders)
 
 
-def _folders(paths: Iterator[str], base: Path) -> Iterator[str]:
+def _hand_ins(paths: Iterator[str], base: Path) -> Iterator[str]:
     for path in map(Path, paths):
-        if path.name not in _LITTER and (base / path).is_dir():
+        if path.name not in _LITTER and ((base / path).is_dir() or archive_suffix(path.name)):
             yield str(path)
 
 
-def _in_folder(base: Path, text: str) -> LocalBot:
+def _label(pattern: str, text: str) -> str:
+    """The organiser's own folders, before the first wildcard, are nobody else's business."""
+    expanded = Path(os.path.expanduser(pattern))  # noqa: PTH111
+    fixed = len(list(takewhile(lambda part: part == glob.escape(part), expanded.parts[:-1])))
+    return printable("/".join(Path(text).parts[fixed:]) or ".")
+
+
+def _handed_in(path: Path, text: str, default_run: str) -> LocalBot:
     try:
-        return LocalBot(folder_spec(base / text, printable(text)))
+        return LocalBot(folder_spec(path, printable(text), default_run), path=path)
     except InputError as error:
-        return _unreadable(base, text, None, error)
+        return _unreadable(path, text, None, error)
 
 
-def _unreadable(base: Path, text: str, name: str | None, error: InputError) -> LocalBot:
-    folder = (base / text).resolve()
-    spec = BotSpec(
-        name or as_name(folder.name, keep_end=True), "stdio", printable(text), folder=folder
-    )
-    return LocalBot(spec, f"bot {quoted(spec.name)}: {error}")
+def _unreadable(path: Path, text: str, name: str | None, error: InputError) -> LocalBot:
+    spec = BotSpec(name or as_name(folder_name(path), keep_end=True), "stdio", printable(text))
+    return LocalBot(spec, f"bot {quoted(spec.name)}: {error}", path=path)
 
 
 def _told_apart(field: list[LocalBot]) -> list[LocalBot]:
-    """Found bots that share a name go by their folders, so that a class need not agree on names."""
-    for whole_path in False, True:
+    """A found bot goes by its folder if its name could pass for another's name or folder."""
+    folders = [_looks(folder_name(bot.path)) if bot.found and bot.path else "" for bot in field]
+    names, owners = Counter(_looks(bot.spec.name) for bot in field), Counter(folders)
+    for index, bot in enumerate(field):
+        looks = _looks(bot.spec.name)
+        borrowed = names[looks] > 1 or owners[looks] > (looks == folders[index])
+        if bot.found and bot.path and (borrowed or _mixes_alphabets(bot.spec.name)):
+            field[index] = _named(bot, folder_name(bot.path))
+    for by_path in False, True:
         counts = Counter(bot.spec.name for bot in field)
         for index, bot in enumerate(field):
             if bot.found and counts[bot.spec.name] > 1:
-                name = as_name(
-                    bot.spec.text if whole_path else Path(bot.spec.text).name, keep_end=True
-                )
-                field[index] = bot._replace(spec=replace(bot.spec, name=name))
-    return field
+                last_parts = Path(bot.spec.text).parts[-bot.found.count("/") - 2 :]
+                field[index] = _named(bot, str(Path(*last_parts)) if by_path else bot.found)
+    distinct = distinct_names(bot.spec for bot in field)
+    return [
+        bot._replace(spec=spec) if bot.found else bot
+        for bot, spec in zip(field, distinct, strict=True)
+    ]
+
+
+def _named(bot: LocalBot, name: str) -> LocalBot:
+    return bot._replace(spec=replace(bot.spec, name=as_name(name, keep_end=True)))
+
+
+def _looks(name: str) -> str:
+    """Without what a reader overlooks: case, accents, spaces, punctuation and invisible marks."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold())) or name
+
+
+def _mixes_alphabets(name: str) -> bool:
+    """Greek and Cyrillic have letters that look Latin."""
+    alphabets = {unicodedata.name(letter, "").partition(" ")[0] for letter in name}
+    return len(alphabets & {"LATIN", "GREEK", "CYRILLIC"}) > 1

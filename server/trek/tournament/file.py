@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from trek.bots.spec import parse_spec
+from trek.bots.spec import command_spec, parse_spec
 from trek.errors import InputError, blamed_on
 from trek.games.registry import DEFAULT_GAME, find_game
 from trek.inputs.text import checked_name
@@ -14,7 +14,12 @@ from trek.inputs.toml_files import Form, as_list, read_form
 from trek.match.setup import DEFAULT_CLOCK, MAX_CLOCK_MS, MAX_FAULTS
 from trek.run.lineup import MAX_GAMES
 from trek.tournament.formats import MAX_BOTS, MAX_ROUNDS
-from trek.tournament.settings import DEFAULT_DEALS, checked_settings, checked_terms
+from trek.tournament.settings import (
+    DEFAULT_DEALS,
+    MAX_TIEBREAK_DEALS,
+    checked_settings,
+    checked_terms,
+)
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.log_pb2 import Entry, TournamentSettings
 
@@ -59,6 +64,7 @@ class _TournamentForm(Form):
     rounds: int = Field(0, ge=1, le=MAX_ROUNDS)
     max_tables: int = Field(0, ge=1, le=MAX_GAMES)
     challengers: int = Field(0, ge=1, le=MAX_BOTS)
+    tiebreak_deals: int = Field(0, ge=0, le=MAX_TIEBREAK_DEALS)
     scoring: _Text = ""
     seed: _Seed = ""
     on_broken: _Text = ""
@@ -67,6 +73,7 @@ class _TournamentForm(Form):
     bot_folders: Annotated[
         list[_Text], Field(max_length=MAX_PATTERNS), BeforeValidator(as_list)
     ] = Field(default_factory=list)
+    default_run: _Text = ""
     clock: _ClockForm | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     bots: list[Annotated[_BotForm, BeforeValidator(_as_table)]] = Field([], max_length=MAX_BOTS)
@@ -80,6 +87,8 @@ class TournamentFile:
     # None asks for a secret one.
     seed: str | None
     bot_folders: tuple[str, ...]
+    # The command for a folder or archive that has no bot.toml, or empty.
+    default_run: str = ""
 
     def arena_settings(self) -> TournamentSettings:
         """Checked settings for an arena, where an entry without `run` is one of its entrants."""
@@ -97,7 +106,9 @@ class TournamentFile:
 
 def read_tournament(path: Path) -> TournamentFile:
     form = read_form(_TournamentForm, path)
-    plain = form.model_dump(exclude={"seed", "bot_folders", "clock", "options", "bots"})
+    plain = form.model_dump(
+        exclude={"seed", "bot_folders", "default_run", "clock", "options", "bots"}
+    )
     with blamed_on(path):
         plain["name"] = checked_name(form.name or path.stem, "name")
         settings = TournamentSettings(
@@ -107,7 +118,12 @@ def read_tournament(path: Path) -> TournamentFile:
             entries=[_entry(number, bot) for number, bot in enumerate(form.bots, 1)],
         )
         settings = checked_terms(settings)
-    return TournamentFile(path, settings, form.seed or None, tuple(form.bot_folders))
+        if form.default_run:
+            with blamed_on("default_run"):
+                command_spec(form.default_run, path.parent)
+    return TournamentFile(
+        path, settings, form.seed or None, tuple(form.bot_folders), form.default_run
+    )
 
 
 def _entry(number: int, bot: _BotForm) -> Entry:

@@ -45,12 +45,17 @@ def forecast(file: TournamentFile, path: Path, workers: int | None) -> Forecast:
     """Refuses what a run would refuse, and never changes the database."""
     found = local_field(file)
     with open_to_read(path) if path.exists() and path.stat().st_size else nullcontext() as db:
-        begun, settings, field = entered(file, found, db)
+        settings, field, begun, joining = entered(file, found, db)
     deals, seats = file.settings.deals, settings.seats
     tables = format_of(settings).table_count()
     played, games = begun.progress() if begun else (0, tables * deals * seats)
     if begun:
         games += tables * (deals - settings.deals) * seats
+    if begun and begun.rounds and joining:
+        newcomers = [field[entry].spec.name for entry in joining]
+        gone = begun.withdrawn_names() - {*newcomers}
+        late = format_of(settings).late_round(begun.history(), newcomers, gone)
+        games += len(late.tables if late else ()) * settings.deals * seats
     plan = Plan([bot.spec for bot in field], template_of(settings), bytes(32))
     workers = workers or default_workers(plan, seats)
     least, most = (round(each * (games - played) / workers, 1) for each in _a_game(plan, seats))

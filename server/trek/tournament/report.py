@@ -8,6 +8,7 @@ from trek.log import tournament_games
 from trek.log.database import Database
 from trek.log.ratings import RatingRow
 from trek.rating.results import points
+from trek.tournament.standings import standings
 from trek.tournament.state import Tournament
 from trek.v1.log_pb2 import LogEvent
 
@@ -83,10 +84,10 @@ def overview(tournament: Tournament) -> Overview:
 
 
 def make_report(db: Database, tournament: Tournament) -> Report:
-    standings = tournament.standings()
-    ranks = {row.name: row.rank for row in standings}
+    rows = standings(tournament)
+    ranks = {row.name: row.rank for row in rows}
     return Report(
-        standings,
+        rows,
         sorted(crosstable(tournament), key=lambda row: (ranks[row.name], ranks[row.opponent])),
         places(db, tournament),
         sorted(faults(db, tournament), key=lambda row: ranks.get(row.name, 0)),

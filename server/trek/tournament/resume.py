@@ -1,37 +1,54 @@
-"""Whether a file still describes the tournament that it began."""
+"""Whether a file still describes the tournament that it began, and who joins it now."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from google.protobuf.message import Message
 
-from trek.bots.spec import BotSpec
+from trek.bots.spec import BotSpec, distinct_names
 from trek.errors import InputError, blamed_on
-from trek.inputs.text import quoted
+from trek.inputs.text import printable, quoted
 from trek.log import secrets
 from trek.log.database import Database
+from trek.log.tournaments import CANCELLED
 from trek.match.setup import run_seed
+from trek.tournament import details
 from trek.tournament.director import game_count
 from trek.tournament.field import LocalBot
 from trek.tournament.file import TournamentFile
-from trek.tournament.state import Tournament
+from trek.tournament.state import Tournament, challengers_of
 from trek.v1.log_pb2 import TournamentSettings
 
 _MOST_SHOWN = 20
+_MOST_FILES_SHOWN = 5
 
 
-def resumed_field(
+class Entered(NamedTuple):
+    """What a run of a file is to play."""
+
+    # With the bots that are to join among its entries.
+    settings: TournamentSettings
+    # By entry.
+    field: Sequence[LocalBot]
+    begun: Tournament | None = None
+    # The entries that are late, or were broken and may be repaired.
+    joining: Sequence[int] = ()
+
+
+def resumed(
     db: Database, tournament: Tournament, file: TournamentFile, field: Sequence[LocalBot]
-) -> list[LocalBot]:
-    """The field by the tournament's own entries. Raises InputError, naming every change.
+) -> Entered:
+    """Raises InputError, naming every change.
 
-    `deals` may have been raised, and a withdrawn bot may have changed or gone.
+    `deals` may have been raised, a withdrawn bot may have changed or gone, and late or repaired
+    bots may join a round robin or gauntlet.
     """
-    paired = _paired(tournament, field)
+    match = _Match(db, tournament, file, field)
     changes = [
-        *_changed_terms("", tournament.settings, file.settings),
+        *_changed_terms("", match.terms(), file.settings),
         *_changed_seed(db, tournament, file.seed),
-        *_changed_bots(tournament, field, paired),
+        *match.changes,
     ]
     if changes:
         if len(changes) > _MOST_SHOWN:
@@ -39,35 +56,132 @@ def resumed_field(
         raise InputError(
             f"{file.path}: differs from the tournament {quoted(tournament.name)} in {db.path}:\n"
             + "".join(f"  {change}\n" for change in changes)
-            + "Only deals may be raised. Undo the rest, withdraw a bot that changed, or give the "
-            "file another name = to start a new tournament."
+            + "Only deals may be raised, and bots added to a round robin or gauntlet. Undo the "
+            "rest, withdraw a bot that changed, or give the file another name = to start a new "
+            "tournament."
+            + " If a bot writes a file itself, name that in its folder's .gitignore."
+            * match.has_changed_files
         )
     longer = TournamentSettings()
-    longer.CopyFrom(tournament.settings)
+    longer.CopyFrom(match.settings)
     longer.deals = file.settings.deals
     with blamed_on(file.path):
         game_count(longer)
-    return [
-        LocalBot(BotSpec(name, "stdio", ""), f"bot {quoted(name)} was withdrawn")
-        if entry in tournament.withdrawn
-        else field[paired[entry]]._replace(spec=replace(field[paired[entry]].spec, name=name))
-        for entry, name in enumerate(tournament.names)
-    ]
+    return Entered(match.settings, match.bots, tournament, match.joining)
 
 
-def _paired(tournament: Tournament, field: Sequence[LocalBot]) -> dict[int, int]:
-    """Entry -> place in the field. A folder that was found, or withdrawn, may change its name."""
-    entries = tournament.settings.entries
-    by_name = {name: entry for entry, name in enumerate(tournament.names)}
-    by_run = {entry.run: number for number, entry in enumerate(entries)}
-    paired: dict[int, int] = {}
-    for place, bot in enumerate(field):
-        entry = by_name.get(bot.spec.name)
-        if bot.found or (entry is None and by_run.get(bot.spec.text) in tournament.withdrawn):
-            entry = by_run.get(bot.spec.text, entry)
-        if entry is not None:
-            paired.setdefault(entry, place)
-    return paired
+class _Match:
+    """Sets the bots that are there now beside those that were entered."""
+
+    def __init__(
+        self, db: Database, tournament: Tournament, file: TournamentFile, field: Sequence[LocalBot]
+    ) -> None:
+        self.settings = TournamentSettings()
+        self.settings.CopyFrom(tournament.settings)
+        self.bots: list[LocalBot] = []
+        self.joining: list[int] = []
+        self.changes: list[str] = []
+        self.has_changed_files = False
+        self._tournament = tournament
+        self._open = tournament.format.fixed_schedule and tournament.status != CANCELLED
+        self._details = [details.recall(db, tournament, at) for at in range(len(tournament.names))]
+        places = self._places(field)
+        for entry in range(len(tournament.names)):
+            self.bots.append(
+                self._entered(entry, field[places[entry]] if entry in places else None)
+            )
+        self._check_order(places)
+        taken = set(places.values())
+        # Release 1.0 passed over the archives among a class's folders.
+        skips_archives = self._details[0].may_rewrite
+        more_challengers = file.settings.challengers > len(challengers_of(self.settings))
+        for place, bot in enumerate(field):
+            skipped = skips_archives and bot.found and bot.path and not bot.path.is_dir()
+            if place not in taken and not skipped:
+                self._late(bot, more_challengers and place < file.settings.challengers)
+
+    def terms(self) -> TournamentSettings:
+        """As a file with this field would give them."""
+        terms = TournamentSettings()
+        terms.CopyFrom(self.settings)
+        terms.challengers = len(challengers_of(terms))
+        return terms
+
+    def _places(self, field: Sequence[LocalBot]) -> dict[int, int]:
+        """Entry -> place in the field. A folder that was found, or withdrawn, may be renamed."""
+        tournament = self._tournament
+        by_run = {each.run: entry for entry, each in enumerate(self._details)}
+        by_name = {name: entry for entry, name in enumerate(tournament.names)}
+        places: dict[int, int] = {}
+        for place, bot in enumerate(field):
+            entry = by_run.get(bot.spec.text)
+            renamed = bot.spec.name not in by_name and entry in tournament.withdrawn
+            if entry is not None and (bot.found or renamed):
+                places.setdefault(entry, place)
+        taken = set(places.values())
+        for place, bot in enumerate(field):
+            if place not in taken and bot.spec.name in by_name:
+                places.setdefault(by_name[bot.spec.name], place)
+        return places
+
+    def _entered(self, entry: int, bot: LocalBot | None) -> LocalBot:
+        tournament, was = self._tournament, self._details[entry]
+        player = tournament.settings.entries[entry].player
+        name = f"bot {quoted(player.name)}"
+        absent = BotSpec(player.name, "stdio", was.run, player.version)
+        withdrawn = entry in tournament.withdrawn
+        if bot and was.may_rewrite and not player.version and bot.is_wrapped:
+            # Release 1.0 could not read it, and nobody has repaired it since.
+            return LocalBot(absent, f"{name}: {bot.path}: has no bot.toml")
+        if bot is None:
+            self.changes += [f"{name} is gone"] * (not withdrawn)
+            return LocalBot(absent, f"{name} was withdrawn")
+        bot = bot._replace(spec=replace(bot.spec, name=player.name))
+        repairable = self._open and was.trouble and (entry in tournament.excluded or not withdrawn)
+        change = self._change(entry, bot) if repairable or not withdrawn else None
+        if repairable and (change or was.trouble == details.NO_TOOLCHAIN):
+            self.joining.append(entry)
+            challenger = self.settings.entries[entry].challenger
+            self.settings.entries[entry].CopyFrom(bot.entry)
+            self.settings.entries[entry].challenger = challenger
+            return bot
+        if withdrawn:
+            return LocalBot(absent, f"{name} was withdrawn")
+        if change:
+            self.changes.append(bot.problem or f"{name}: {change}")
+            self.has_changed_files |= bot.spec.version not in ("", player.version)
+        return bot._replace(spec=replace(bot.spec, version=player.version))
+
+    def _change(self, entry: int, bot: LocalBot) -> str | None:
+        spec, was = bot.spec, self._details[entry]
+        if spec.text != was.run:
+            return f"run was {quoted(was.run)} and is now {quoted(spec.text)}"
+        version = self._tournament.settings.entries[entry].player.version
+        if files := details.changed_files(spec, version, was, self._tournament.opened.time):
+            if len(files) > _MOST_FILES_SHOWN:
+                files[_MOST_FILES_SHOWN:] = [f"and {len(files) - _MOST_FILES_SHOWN:,} more"]
+            return f"its folder {quoted(spec.text)} has changed: {printable(', '.join(files))}"
+        if was.argv not in (None, list(spec.argv)):
+            return "default_run has changed"
+        return None
+
+    def _late(self, bot: LocalBot, challenger: bool) -> None:
+        if not self._open:
+            self.changes.append(f"bot {quoted(bot.spec.name)} is new")
+            return
+        if any(bot.spec.name == other.spec.name for other in self.bots):
+            bot = bot._replace(spec=distinct_names(each.spec for each in (*self.bots, bot))[-1])
+        self.joining.append(len(self.bots))
+        self.bots.append(bot)
+        self.settings.entries.append(bot.entry)
+        self.settings.entries[-1].challenger = challenger
+
+    def _check_order(self, places: dict[int, int]) -> None:
+        tournament = self._tournament
+        moved = {*tournament.withdrawn, *tournament.joined, *self.joining}
+        order = [place for entry, place in sorted(places.items()) if entry not in moved]
+        if order != sorted(order):
+            self.changes.append("the bots are in another order")
 
 
 def _changed_terms(prefix: str, old: Message, new: Message) -> Iterator[str]:
@@ -99,26 +213,3 @@ def _changed_seed(db: Database, tournament: Tournament, seed: str | None) -> Ite
         yield "seed was set and is now left out"
     elif run_seed(seed) != secrets.tournament_seed(db, tournament.name):
         yield "seed has changed"
-
-
-def _changed_bots(
-    tournament: Tournament, field: Sequence[LocalBot], paired: dict[int, int]
-) -> Iterator[str]:
-    order = []
-    for number, entry in enumerate(tournament.settings.entries):
-        name = f"bot {quoted(entry.player.name)}"
-        if number in tournament.withdrawn:
-            continue
-        if number not in paired:
-            yield f"{name} is gone"
-            continue
-        order.append(paired[number])
-        spec = field[paired[number]].spec
-        if spec.text != entry.run:
-            yield f"{name}: run was {quoted(entry.run)} and is now {quoted(spec.text)}"
-        elif spec.version != entry.player.version:
-            yield f"{name}: its folder {quoted(spec.text)} has changed"
-    for place in sorted({*range(len(field))} - {*paired.values()}):
-        yield f"bot {quoted(field[place].spec.name)} is new"
-    if order != sorted(order):
-        yield "the bots are in another order"

@@ -18,6 +18,10 @@ class RoundState:
             len(entries) // seats, lambda table: tuple(entries[table * seats : (table + 1) * seats])
         )
         self.byes = paired.byes[:]
+        # The entries that joined again after this round was paired, each with its version here.
+        self.replaced: dict[int, str] = {}
+        # The deals of each table that a tie-break has lengthened.
+        self._longer: dict[int, int] = {}
         self._names = names
         self._seats = seats
         self._points = array("d", [0]) * len(entries)
@@ -30,13 +34,15 @@ class RoundState:
         fixture = game.fixture
         if not (
             fixture.table < len(self.tables)
-            and fixture.deal < self.deals
+            and fixture.deal < self.deals_at(fixture.table)
             and fixture.rotation < self._seats
         ):
             raise ValueError("its fixture is not in the schedule")
         names = [self._names[entry] for entry in self.tables[fixture.table]]
         if sorted(game.players) != sorted(names) or len(game.ranks) != len(names):
             raise ValueError("its players are not the ones paired at its table")
+        if self._lacks_a_bot(self.tables[fixture.table], ()):
+            raise ValueError("a bot at its table has been replaced")
         if self.is_played(fixture.table, fixture.deal, fixture.rotation):
             raise ValueError("its fixture was already played")
         slot = self._slot(fixture.table, fixture.deal, fixture.rotation)
@@ -50,14 +56,20 @@ class RoundState:
         slot = self._slot(table, deal, rotation)
         return slot < len(self._played) and bool(self._played[slot])
 
+    def deals_at(self, table: int) -> int:
+        return max(self.deals, self._longer.get(table, 0))
+
+    def add_deal(self, table: int) -> None:
+        self._longer[table] = self.deals_at(table) + 1
+
     def pending(self, withdrawn: Collection[int]) -> Iterator[tuple[Fixture, tuple[int, ...]]]:
         """Table after table. It heeds games and withdrawals that come while it is being read."""
         for number, table in enumerate(self.tables):
-            if self._games[number] == self.deals * self._seats:
+            if self._games[number] == self.deals_at(number) * self._seats:
                 continue
-            for game in range(self.deals * self._seats):
+            for game in range(self.deals_at(number) * self._seats):
                 deal, rotation = divmod(game, self._seats)
-                if any(entry in withdrawn for entry in table):
+                if self._lacks_a_bot(table, withdrawn):
                     break
                 if not self.is_played(number, deal, rotation):
                     yield (
@@ -66,22 +78,28 @@ class RoundState:
                     )
 
     def games_left(self, withdrawn: Collection[int]) -> int:
-        if not withdrawn:
+        if not (withdrawn or self.replaced or self._longer):
             return len(self.tables) * self.deals * self._seats - sum(self._games)
         return sum(
-            self.deals * self._seats - games
-            for table, games in zip(self.tables, self._games, strict=True)
-            if not any(entry in withdrawn for entry in table)
+            self.deals_at(number) * self._seats - self._games[number]
+            for number, table in enumerate(self.tables)
+            if not self._lacks_a_bot(table, withdrawn)
         )
 
-    def as_played(self) -> PlayedRound:
-        """As it stands now, whatever is recorded later."""
+    def as_played(self, void: Collection[int] = ()) -> PlayedRound:
+        """As it stands now, whatever is recorded later. Tables with a `void` entry had no games."""
         earned, played = self._points[:], self._games[:]
+        for number, table in enumerate(self.tables) if void or self.replaced else ():
+            if self._lacks_a_bot(table, void):
+                played[number] = 0
         count, seats, name = len(self.tables), self._seats, self._names.__getitem__
         tables = Computed(count, lambda table: tuple(map(name, self.tables[table])))
         won = Computed(count, lambda at: earned[at * seats : (at + 1) * seats].tolist())
         games = Computed(count, lambda table: [played[table]] * seats)
         return PlayedRound(Round(tables, list(map(name, self.byes))), won, games)
+
+    def _lacks_a_bot(self, table: Sequence[int], gone: Collection[int]) -> bool:
+        return any(entry in gone or entry in self.replaced for entry in table)
 
     def _slot(self, table: int, deal: int, rotation: int) -> int:
         return (deal * len(self.tables) + table) * self._seats + rotation

@@ -1,11 +1,12 @@
 """Runs or resumes a tournament file on this machine's database."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, aclosing
 from pathlib import Path
 
 from trek.bots.build import prepared
+from trek.bots.runnable import require_command
 from trek.inputs.text import plural, quoted
 from trek.log import secrets, tournaments
 from trek.log.database import Database, open_to_write
@@ -16,13 +17,13 @@ from trek.reporting import Notify, Progress
 from trek.run.blocking import run_blocking
 from trek.run.executor import Executor, Parallelism
 from trek.run.plan import Booking, Plan
-from trek.table.seat import BrokenBot
-from trek.tournament import director
+from trek.table.seat import BrokenBot, MissingToolchain
+from trek.tournament import details, director
 from trek.tournament.field import LocalBot, field_settings, local_field
 from trek.tournament.file import TournamentFile
 from trek.tournament.lock import tournament_lock
-from trek.tournament.resume import resumed_field
-from trek.tournament.state import Tournament, template_of
+from trek.tournament.resume import Entered, resumed
+from trek.tournament.state import UNSTARTED, Tournament, challengers_of, format_of, template_of
 from trek.v1.log_pb2 import TournamentSettings
 
 # How often a run reads its chain for what others have appended, such as a withdrawal.
@@ -38,14 +39,10 @@ def run_tournament(
         return _Run(file, db, stack, notify, progress).run(field, parallelism)
 
 
-def entered(
-    file: TournamentFile, field: Sequence[LocalBot], db: Database | None
-) -> tuple[Tournament | None, TournamentSettings, Sequence[LocalBot]]:
-    """The tournament if it has begun, the settings to play it by, and the bots by entry."""
+def entered(file: TournamentFile, field: Sequence[LocalBot], db: Database | None) -> Entered:
     if db is None or not tournaments.lookup(db, file.settings.name):
-        return None, field_settings(file, field), field
-    tournament = Tournament(db, file.settings.name)
-    return tournament, tournament.settings, resumed_field(db, tournament, file, field)
+        return Entered(field_settings(file, field), field)
+    return resumed(db, Tournament(db, file.settings.name), file, field)
 
 
 class _Run:
@@ -55,51 +52,81 @@ class _Run:
         self._file, self._path, self._stack = file, path, stack
         self._notify, self._progress = notify, progress
         self._db = stack.enter_context(open_to_write(path)) if path.exists() else None
+        # By name: what is wrong with each broken bot, in words that hold no command or path.
+        self._troubles: dict[str, str] = {}
+        # By entry: what is to be kept of those that have nothing on record yet.
+        self._details: dict[int, details.Details] = {}
 
     def run(self, field: Sequence[LocalBot], parallelism: Parallelism) -> Tournament:
-        begun, settings, field = entered(self._file, field, self._db)
-        if begun and begun.status != RUNNING and self._file.settings.deals == settings.deals:
+        run = entered(self._file, field, self._db)
+        settings, begun = run.settings, run.begun
+        asks_more = run.joining or self._file.settings.deals != settings.deals
+        if begun and begun.status != RUNNING and not asks_more:
             return begun
         # Outside the event loop, where Ctrl-C can break into a build.
-        plan = self._built(field, settings)
+        plan = self._built(run)
         executor = Executor(plan, settings.seats, parallelism, self._notify)
-        return run_blocking(self._play(begun, settings, executor))
+        return run_blocking(self._play(run, executor))
 
-    def _built(self, field: Sequence[LocalBot], settings: TournamentSettings) -> Plan:
-        broken = {bot.spec.name: bot.problem for bot in field if bot.problem}
-        specs = [bot.spec for bot in field]
+    def _built(self, run: Entered) -> Plan:
+        settings, specs = run.settings, [bot.spec for bot in run.field]
+        broken = {bot.spec.name: bot.problem for bot in run.field if bot.problem}
+        self._troubles = dict.fromkeys(broken, details.UNREADABLE)
         for entry, spec in enumerate(specs):
+            trouble = details.UNBUILT
             try:
-                if spec.name not in broken:
+                if spec.name not in broken and spec.kind != "house":
                     specs[entry] = prepared(spec, settings.sandbox, self._path, self._notify)
+                    trouble = UNSTARTED
+                    require_command(spec, settings.sandbox)
             except BrokenBot as error:
                 broken[spec.name] = str(error)
+                lacking = isinstance(error, MissingToolchain)
+                self._troubles[spec.name] = details.NO_TOOLCHAIN if lacking else trouble
+            # Before any bot has run, and written in its folder.
+            if not run.begun or entry in run.joining:
+                self._details[entry] = details.details_of(spec)
+            elif self._db and not details.are_kept(self._db, run.begun, entry):
+                was = details.recall(self._db, run.begun, entry)
+                self._details[entry] = details.details_of(spec, True)._replace(trouble=was.trouble)
         return Plan(
             specs, template_of(settings), b"", settings.sandbox, settings.fresh_process, broken
         )
 
-    async def _play(
-        self, begun: Tournament | None, settings: TournamentSettings, executor: Executor
-    ) -> Tournament:
+    async def _play(self, run: Entered, executor: Executor) -> Tournament:
         async with executor:
-            gone = begun.withdrawn_names() if begun else set()
+            gone = run.begun.withdrawn_names() if run.begun else set()
+            gone -= {run.field[entry].spec.name for entry in run.joining}
             broken = {
                 name: why for name, why in (await executor.try_out()).items() if name not in gone
             }
             if broken:
-                self._bear_with(broken, settings, gone)
+                self._bear_with(broken, run.settings, gone)
             db = self._db or self._stack.enter_context(open_to_write(self._path))
             with db.transaction():
-                tournament = begun or director.open_tournament(db, settings, self._file.seed)
-                director.extend(db, tournament, self._file.settings.deals)
-                if settings.on_broken == "exclude":
-                    for name, why in broken.items():
-                        reason = why.partition("\n")[0][: director.MAX_REASON_LENGTH]
-                        director.withdraw(db, tournament, name, reason)
+                tournament = self._put_on_record(db, run, broken)
             if played := len(tournament.results):
                 self._notify(f"Resuming {tournament.name} after {plural(played, 'game')}.")
             executor.use_seed(secrets.tournament_seed(db, tournament.name))
             await _Rounds(db, tournament, self._progress).play(executor)
+        return tournament
+
+    def _put_on_record(self, db: Database, run: Entered, broken: Collection[str]) -> Tournament:
+        tournament = run.begun or director.open_tournament(db, run.settings, self._file.seed)
+        troubles = {name: self._troubles.get(name, UNSTARTED) for name in broken}
+        for entry in run.joining:
+            joiner = run.settings.entries[entry]
+            name = joiner.player.name
+            if name not in broken or joiner not in tournament.settings.entries:
+                director.join(db, tournament, entry, joiner)
+                self._notify(f"{name} has {tournament.joined[entry]}.")
+        for entry, each in self._details.items():
+            trouble = troubles.get(tournament.names[entry], each.trouble)
+            details.keep(db, tournament, entry, each._replace(trouble=trouble))
+        director.extend(db, tournament, self._file.settings.deals)
+        if run.settings.on_broken == "exclude":
+            for name, trouble in troubles.items():
+                director.withdraw(db, tournament, name, trouble, excluded=True)
         return tournament
 
     def _bear_with(
@@ -108,10 +135,13 @@ class _Run:
         """Raises BrokenBot, naming them all, unless the tournament is to go on."""
         names = [entry.player.name for entry in settings.entries]
         story = "\n".join(broken[name] for name in names if name in broken)
-        sound = [name not in broken and name not in gone for name in names]
-        challengers, others = sound[: settings.challengers], sound[settings.challengers :]
-        enough = sum(others) + any(challengers) >= settings.seats
-        enough = enough and (any(challengers) or not challengers)
+        out = {*broken, *gone}
+        sound = [entry for entry, name in enumerate(names) if name not in out]
+        challengers = challengers_of(settings)
+        running = sum(entry in challengers for entry in sound)
+        enough = len(sound) - running + bool(running) >= settings.seats
+        enough = enough and bool(running or not challengers)
+        can_rejoin = settings.on_broken == "exclude" and format_of(settings).fixed_schedule
         times = thinking_times(self._db, settings.name) if self._db else {}
         if veterans := [name for name in broken if name in times and times[name].answers]:
             # Its source is the same, so the fault is likely this machine's, and would be for good.
@@ -119,14 +149,18 @@ class _Run:
                 f"{', '.join(map(quoted, veterans))} played in this tournament before. Mend what "
                 "has changed on this machine, or use `trekctl tournament withdraw`."
             )
+        elif details.NO_TOOLCHAIN in self._troubles.values() and not can_rejoin:
+            mend = "No bot loses for what this machine lacks. Install that, or leave the bot out."
         elif settings.on_broken == "stop":
             mend = f'Mend that, or set on_broken = "exclude" or "forfeit" in {self._file.path}.'
-        elif not any(sound) or (settings.on_broken == "exclude" and not enough):
+        elif not sound or (settings.on_broken == "exclude" and not enough):
             mend = "Too few are left to fill a table."
         else:
             fate = "excluded" if settings.on_broken == "exclude" else "to forfeit every game"
             for line in f"{plural(len(broken), 'broken bot')}, {fate}:\n{story}".split("\n"):
                 self._notify(line)
+            if can_rejoin:
+                self._notify("One that is repaired joins when this file is run again.")
             return
         raise BrokenBot(f"{plural(len(broken), 'bot')} cannot start:\n{story}\n{mend}")
 

@@ -14,6 +14,7 @@ from trek.tournament.formats import FORMATS
 from trek.v1.log_pb2 import TournamentSettings
 
 DEFAULT_DEALS = 10
+MAX_TIEBREAK_DEALS = 1000
 
 
 def checked_settings(given: TournamentSettings) -> TournamentSettings:
@@ -43,6 +44,9 @@ def checked_terms(given: TournamentSettings) -> TournamentSettings:
     settings.seats = settings.seats or 2
     settings.deals = settings.deals or DEFAULT_DEALS
     check_range("deals", settings.deals, 1, MAX_GAMES)
+    check_range("tiebreak_deals", settings.tiebreak_deals, 0, MAX_TIEBREAK_DEALS)
+    if settings.tiebreak_deals and settings.format != "knockout":
+        raise InputError(f"tiebreak_deals is for knockout, not {settings.format}; remove it")
     if settings.challengers <= 1:
         settings.challengers = int(settings.format == "gauntlet")
     if not settings.HasField("clock"):

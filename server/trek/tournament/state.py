@@ -1,7 +1,6 @@
 """A tournament as its chain tells it. The local runner, the arena and the viewer all read this."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from trek.errors import InputError
@@ -9,35 +8,47 @@ from trek.inputs.text import quoted
 from trek.log import tournaments
 from trek.log.database import Database
 from trek.log.index import RUNNING
-from trek.log.ratings import RatingRow, rating_row
 from trek.match.chain import FORMAT, GENESIS, BadLog, follow, naming_log
 from trek.rating.results import Results
 from trek.tournament.formats import make_format
-from trek.tournament.formats.base import Format, PlayedRound
+from trek.tournament.formats.base import Format, PlayedRound, Round
+from trek.tournament.formats.knockout import Knockout
 from trek.tournament.rounds import RoundState
 from trek.v1.log_pb2 import (
     ORIGIN_TOURNAMENT,
     Fixture,
+    Joined,
     Opened,
     Paired,
     Recorded,
     Started,
     TournamentEvent,
     TournamentSettings,
+    Withdrew,
 )
+
+UNSTARTED = "it could not start"
 
 
 def format_of(settings: TournamentSettings, pairing_seed: bytes = b"") -> Format:
     """Raises InputError if no such tournament can be played."""
+    first = challengers_of(settings)
+    order = [*first, *(entry for entry in range(len(settings.entries)) if entry not in first)]
     return make_format(
         settings.format,
-        [entry.player.name for entry in settings.entries],
+        [settings.entries[entry].player.name for entry in order],
         settings.seats,
         pairing_seed,
         rounds=settings.rounds or None,
         max_tables=settings.max_tables or None,
-        challengers=settings.challengers or 1,
+        challengers=max(len(first), settings.challengers, 1),
     )
+
+
+def challengers_of(settings: TournamentSettings) -> dict[int, None]:
+    """The entries that run a gauntlet, in order."""
+    entries = enumerate(settings.entries)
+    return {at: None for at, entry in entries if at < settings.challengers or entry.challenger}
 
 
 def template_of(settings: TournamentSettings) -> Started:
@@ -55,15 +66,22 @@ class Tournament:
 
     def __init__(self, db: Database, name: str) -> None:
         self.opened: Opened = tournaments.opening(db, name)
-        # `deals` follows extensions.
+        # `deals` follows extensions, and `entries` the bots that join.
         self.settings = TournamentSettings()
         self.settings.CopyFrom(self.opened.settings)
         self.name = self.settings.name
         self.names = [entry.player.name for entry in self.settings.entries]
         self.status = RUNNING
         self.rounds: list[RoundState] = []
-        # Entry -> the reason.
+        # Entry -> the reason, fit for anyone to see.
         self.withdrawn: dict[int, str] = {}
+        # Those of them that `on_broken` took out.
+        self.excluded: set[int] = set()
+        # The entries that have joined since the last round was paired.
+        self.newcomers: list[int] = []
+        # Entry -> how it came in, for those that did after the start.
+        self.joined: dict[int, str] = {}
+        self._void_at_close: set[int] = set()
         self.results = Results(winner_only=self.settings.scoring == "winner")
         self.events = 0
         self.head = GENESIS
@@ -107,33 +125,50 @@ class Tournament:
         played = len(self.results)
         if self.status != RUNNING:
             return played, played
-        unpaired = self.format.table_count() - sum(len(round_.tables) for round_ in self.rounds)
+        if self.rounds and self.format.fixed_schedule:
+            late = self.next_round()
+            unpaired = len(late.tables) if late else 0
+        else:
+            unpaired = self.format.table_count() - sum(len(each.tables) for each in self.rounds)
         later = max(unpaired, 0) * self.settings.deals * self.settings.seats
         return played, played + self.games_left() + later
 
     def history(self) -> list[PlayedRound]:
         return [round_.as_played() for round_ in self.rounds]
 
+    def next_round(self) -> Round | None:
+        """For when the rounds so far are played."""
+        if self.rounds and self.newcomers:
+            newcomers = [self.names[entry] for entry in self.newcomers]
+            return self.format.late_round(self.history(), newcomers, self.withdrawn_names())
+        return self.format.next_round(self.history(), self.withdrawn_names())
+
+    def version_in(self, round_: int, entry: int) -> str:
+        return self.rounds[round_].replaced.get(entry, self.settings.entries[entry].player.version)
+
     def withdrawn_names(self) -> set[str]:
         return {self.names[entry] for entry in self.withdrawn}
 
-    def standings(self) -> list[RatingRow]:
-        """Best first, by the format's own rule."""
-        from trek.rating.elo import rate
+    def level_tables(self) -> list[int]:
+        """Those of a knockout's latest round that are owed another deal before the lot."""
+        if not (self.settings.tiebreak_deals and isinstance(self.format, Knockout) and self.rounds):
+            return []
+        round_ = self.rounds[-1]
+        most = round_.deals + self.settings.tiebreak_deals
+        lots = self.format.lots([round_.as_played()], self.withdrawn_names())
+        return [lot.table for lot in lots if round_.deals_at(lot.table) < most]
 
-        ratings = {rating.bot[0]: rating for rating in rate(self.results)}
-        notes = {self.names[entry]: f"withdrawn: {why}" for entry, why in self.withdrawn.items()}
-        rows = []
-        for standing in self.format.standings(self.history(), notes):
-            row = rating_row(standing.rank, self.settings.game, ratings[standing.bot])
-            rows.append(replace(row, note=notes.get(row.name, row.note)))
-        return rows
+    def void_entries(self) -> set[int]:
+        """The withdrawn bots whose games count for nobody in the standings."""
+        if not self.format.fixed_schedule:
+            return set()
+        return {*self.withdrawn} if self.status == RUNNING else self._void_at_close
 
     def _take(self, event: TournamentEvent) -> None:
         kind = event.WhichOneof("kind")
         if (kind == "opened") != (self.events == 0) or kind is None:
             raise ValueError("it is out of place: a tournament is opened once, at its start")
-        if self.status != RUNNING and kind in ("paired", "closed"):
+        if self.status != RUNNING and kind in ("paired", "closed", "tiebreak"):
             raise ValueError("it comes after the tournament was closed")
         if kind == "opened":
             if event.opened.format > FORMAT:
@@ -144,9 +179,11 @@ class Tournament:
         elif kind == "paired":
             self._pair(event.paired)
         elif kind == "withdrew":
-            if event.withdrew.entry >= len(self.names):
-                raise ValueError("it withdraws a bot that was never entered")
-            self.withdrawn[event.withdrew.entry] = event.withdrew.reason
+            self._withdraw(event.withdrew)
+        elif kind == "joined":
+            self._join(event.joined)
+        elif kind == "tiebreak":
+            self._break_ties(event.tiebreak.tables)
         elif kind == "extended":
             if event.extended.deals <= self.settings.deals:
                 raise ValueError("it does not raise the number of deals")
@@ -155,6 +192,8 @@ class Tournament:
                 round_.deals = event.extended.deals
         elif not event.closed.cancelled and self.games_left():
             raise ValueError("it closes the tournament with games unplayed")
+        else:
+            self._void_at_close = {*self.withdrawn} if event.closed.withdrawn_games_void else set()
         self.status = tournaments.status_after(self.status, event)
 
     def _pair(self, paired: Paired) -> None:
@@ -166,6 +205,45 @@ class Tournament:
         ):
             raise ValueError("it is not a possible next round")
         self.rounds.append(RoundState(paired, self.names, seats, self.settings.deals))
+        self.newcomers = []
+
+    def _withdraw(self, withdrew: Withdrew) -> None:
+        if withdrew.entry >= len(self.names):
+            raise ValueError("it withdraws a bot that was never entered")
+        # Release 1.0 gave an excluded bot's whole error, with its command and paths.
+        raw = self.settings.on_broken == "exclude" and withdrew.reason.startswith("bot '")
+        self.withdrawn[withdrew.entry] = UNSTARTED if raw else withdrew.reason
+        if raw or withdrew.excluded:
+            self.excluded.add(withdrew.entry)
+
+    def _join(self, joined: Joined) -> None:
+        index, player, entries = joined.index, joined.entry.player, self.settings.entries
+        if not self.format.fixed_schedule or self.status == tournaments.CANCELLED:
+            raise ValueError("no bot can join this tournament")
+        if index == len(entries):
+            entries.append(joined.entry)
+            self.names.append(player.name)
+            self.joined[index] = "joined late"
+        elif self.names[index : index + 1] == [player.name]:
+            for round_ in self.rounds:
+                round_.replaced.setdefault(index, entries[index].player.version)
+            entries[index].CopyFrom(joined.entry)
+            self.withdrawn.pop(index, None)
+            self.excluded.discard(index)
+            self.joined[index] = "joined once repaired"
+            self.results = self.results.without([player.name])
+        else:
+            raise ValueError("it is neither a new bot nor one that was entered")
+        self.format = format_of(self.settings, self.opened.pairing_seed)
+        self._bots[player.name] = player.name, player.version or None
+        self.results.enter(self._bots[player.name])
+        self.newcomers += [index] * (index not in self.newcomers)
+
+    def _break_ties(self, tables: Sequence[int]) -> None:
+        if not self.rounds or self.games_left() or list(tables) != self.level_tables():
+            raise ValueError("its tables are not those that stand level")
+        for table in tables:
+            self.rounds[-1].add_deal(table)
 
     def _record(self, game: Recorded) -> None:
         fixture = game.fixture

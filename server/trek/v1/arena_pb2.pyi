@@ -979,6 +979,7 @@ class GetTournamentResponse(_message.Message):
     TOTAL_FIELD_NUMBER: _builtins.int
     MISSING_FIELD_NUMBER: _builtins.int
     STANDINGS_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
     status: _builtins.str
     """As in `ListedTournament`."""
     played: _builtins.int
@@ -997,6 +998,10 @@ class GetTournamentResponse(_message.Message):
     def standings(self) -> _containers.RepeatedCompositeFieldContainer[Global___RankedBot]:
         """Best first, if asked for."""
 
+    @_builtins.property
+    def paused(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Submitted bots whose games wait, because the host cannot start them."""
+
     def __init__(
         self,
         *,
@@ -1006,10 +1011,11 @@ class GetTournamentResponse(_message.Message):
         total: _builtins.int = ...,
         missing: _abc.Iterable[_builtins.str] | None = ...,
         standings: _abc.Iterable[Global___RankedBot] | None = ...,
+        paused: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["missing", b"missing", "played", b"played", "settings", b"settings", "standings", b"standings", "status", b"status", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["missing", b"missing", "paused", b"paused", "played", b"played", "settings", b"settings", "standings", b"standings", "status", b"status", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

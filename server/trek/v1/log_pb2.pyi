@@ -322,6 +322,8 @@ class TournamentEvent(_message.Message):
     WITHDREW_FIELD_NUMBER: _builtins.int
     EXTENDED_FIELD_NUMBER: _builtins.int
     CLOSED_FIELD_NUMBER: _builtins.int
+    JOINED_FIELD_NUMBER: _builtins.int
+    TIEBREAK_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def opened(self) -> Global___Opened:
         """The first."""
@@ -344,7 +346,15 @@ class TournamentEvent(_message.Message):
 
     @_builtins.property
     def closed(self) -> Global___Closed:
-        """Nothing is left to play, unless it is extended."""
+        """Nothing is left to play, unless it is extended or joined."""
+
+    @_builtins.property
+    def joined(self) -> Global___Joined:
+        """A late or repaired bot came in."""
+
+    @_builtins.property
+    def tiebreak(self) -> Global___Tiebreak:
+        """Level tables of a knockout get another deal."""
 
     def __init__(
         self,
@@ -355,12 +365,14 @@ class TournamentEvent(_message.Message):
         withdrew: Global___Withdrew | None = ...,
         extended: Global___Extended | None = ...,
         closed: Global___Closed | None = ...,
+        joined: Global___Joined | None = ...,
+        tiebreak: Global___Tiebreak | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "extended", b"extended", "kind", b"kind", "opened", b"opened", "paired", b"paired", "recorded", b"recorded", "withdrew", b"withdrew"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "extended", b"extended", "joined", b"joined", "kind", b"kind", "opened", b"opened", "paired", b"paired", "recorded", b"recorded", "tiebreak", b"tiebreak", "withdrew", b"withdrew"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "extended", b"extended", "kind", b"kind", "opened", b"opened", "paired", b"paired", "recorded", b"recorded", "withdrew", b"withdrew"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "extended", b"extended", "joined", b"joined", "kind", b"kind", "opened", b"opened", "paired", b"paired", "recorded", b"recorded", "tiebreak", b"tiebreak", "withdrew", b"withdrew"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["opened", "paired", "recorded", "withdrew", "extended", "closed"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["opened", "paired", "recorded", "withdrew", "extended", "closed", "joined", "tiebreak"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -387,6 +399,7 @@ class TournamentSettings(_message.Message):
     ON_BROKEN_FIELD_NUMBER: _builtins.int
     SANDBOX_FIELD_NUMBER: _builtins.int
     FRESH_PROCESS_FIELD_NUMBER: _builtins.int
+    TIEBREAK_DEALS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Unique in a database."""
     game: _builtins.str
@@ -411,6 +424,8 @@ class TournamentSettings(_message.Message):
     """Whether local bots run in the sandbox."""
     fresh_process: _builtins.bool
     """Whether each game gets new processes."""
+    tiebreak_deals: _builtins.int
+    """Knockout only: the most deals that a level table plays before the lot decides."""
     @_builtins.property
     def options(self) -> _game_pb2.Options:
         """The game's own settings."""
@@ -441,10 +456,11 @@ class TournamentSettings(_message.Message):
         on_broken: _builtins.str = ...,
         sandbox: _builtins.bool = ...,
         fresh_process: _builtins.bool = ...,
+        tiebreak_deals: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["challengers", b"challengers", "clock", b"clock", "deals", b"deals", "entries", b"entries", "format", b"format", "fresh_process", b"fresh_process", "game", b"game", "max_tables", b"max_tables", "name", b"name", "on_broken", b"on_broken", "options", b"options", "rounds", b"rounds", "sandbox", b"sandbox", "scoring", b"scoring", "seats", b"seats"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["challengers", b"challengers", "clock", b"clock", "deals", b"deals", "entries", b"entries", "format", b"format", "fresh_process", b"fresh_process", "game", b"game", "max_tables", b"max_tables", "name", b"name", "on_broken", b"on_broken", "options", b"options", "rounds", b"rounds", "sandbox", b"sandbox", "scoring", b"scoring", "seats", b"seats", "tiebreak_deals", b"tiebreak_deals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -458,8 +474,14 @@ class Entry(_message.Message):
 
     PLAYER_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
+    FOLDER_FIELD_NUMBER: _builtins.int
+    CHALLENGER_FIELD_NUMBER: _builtins.int
     run: _builtins.str
-    """How it is started, as the file says; empty for an arena's entrant."""
+    """Which house bot it is, or else empty. Release 1.0 also put a local bot's command here."""
+    folder: _builtins.str
+    """The folder or archive in which `bot_folders` found it."""
+    challenger: _builtins.bool
+    """Whether it joined a gauntlet as a challenger."""
     @_builtins.property
     def player(self) -> _game_pb2.Player:
         """Its name and version."""
@@ -469,10 +491,12 @@ class Entry(_message.Message):
         *,
         player: _game_pb2.Player | None = ...,
         run: _builtins.str = ...,
+        folder: _builtins.str = ...,
+        challenger: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["player", b"player"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["player", b"player", "run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["challenger", b"challenger", "folder", b"folder", "player", b"player", "run", b"run"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -605,26 +629,86 @@ class Withdrew(_message.Message):
     ENTRY_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
+    EXCLUDED_FIELD_NUMBER: _builtins.int
     entry: _builtins.int
     """The entry."""
     reason: _builtins.str
     """Why."""
     time: _builtins.int
     """When, in seconds since 1970 UTC."""
+    excluded: _builtins.bool
+    """Whether `on_broken` excluded it, so that it may join again once repaired."""
     def __init__(
         self,
         *,
         entry: _builtins.int = ...,
         reason: _builtins.str = ...,
         time: _builtins.int = ...,
+        excluded: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "reason", b"reason", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "excluded", b"excluded", "reason", b"reason", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Withdrew: _TypeAlias = Withdrew  # noqa: Y015
+
+@_typing.final
+class Joined(_message.Message):
+    """A bot joins a round robin or gauntlet that has begun. Its tables come in a round of their own."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    index: _builtins.int
+    """The next free index for a late bot. A repaired one keeps its own, and its earlier games are void."""
+    time: _builtins.int
+    """When, in seconds since 1970 UTC."""
+    @_builtins.property
+    def entry(self) -> Global___Entry:
+        """The bot as it is now."""
+
+    def __init__(
+        self,
+        *,
+        index: _builtins.int = ...,
+        entry: Global___Entry | None = ...,
+        time: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "index", b"index", "time", b"time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Joined: _TypeAlias = Joined  # noqa: Y015
+
+@_typing.final
+class Tiebreak(_message.Message):
+    """Tables of the latest round play one more deal each."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Their numbers in the round."""
+
+    def __init__(
+        self,
+        *,
+        tables: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tables", b"tables"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Tiebreak: _TypeAlias = Tiebreak  # noqa: Y015
 
 @_typing.final
 class Extended(_message.Message):
@@ -664,19 +748,23 @@ class Closed(_message.Message):
 
     CANCELLED_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_GAMES_VOID_FIELD_NUMBER: _builtins.int
     cancelled: _builtins.bool
     """Whether the organiser stopped it with games left to play."""
     time: _builtins.int
     """When, in seconds since 1970 UTC."""
+    withdrawn_games_void: _builtins.bool
+    """Whether the games of the bots withdrawn so far count for nobody in the standings."""
     def __init__(
         self,
         *,
         cancelled: _builtins.bool = ...,
         time: _builtins.int = ...,
+        withdrawn_games_void: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cancelled", b"cancelled", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cancelled", b"cancelled", "time", b"time", "withdrawn_games_void", b"withdrawn_games_void"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -12,6 +12,7 @@ from trek.log.ratings import RatingRow, rating_row
 from trek.rating.elo import Rating, rate
 from trek.rating.pair_scores import Floats, PairScores
 from trek.rating.results import BotId, Results, Score
+from trek.tournament.standings import standings
 from trek.tournament.state import Tournament
 from trek.web.tournament_summary import TournamentSummary, summary_of
 
@@ -125,7 +126,7 @@ class RatingGroup:
             game = self.scope.name
             rows = [rating_row(rank, game, rating) for rank, rating in enumerate(rate(results), 1)]
         else:
-            game, rows = tournament.settings.game, tournament.standings()
+            game, rows = tournament.settings.game, standings(tournament)
         bots = {bot: index for index, bot in enumerate(results.bots)}
         progress = None if tournament is None else summary_of(tournament)
         return Standings(game, len(results), rows, bots, PairScores(results).scores(), progress)

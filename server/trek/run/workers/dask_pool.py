@@ -14,6 +14,7 @@ from trek.reporting import Notify
 from trek.run.plan import Booking, Plan, Played
 from trek.run.workers import dask_worker
 from trek.run.workers.bot_transfer import PackedBots, pack
+from trek.run.workers.code_digest import code_digest
 from trek.run.workers.sizing import cores_a_game
 
 _CONNECT_SECONDS = 10
@@ -53,6 +54,7 @@ class DaskPool:
         self.size = 1
         self._client, self._notify = client, notify
         self._run = secrets.token_hex(8)
+        self._code = code_digest()
         self._packed_bots: Any = None
         self._cores_a_game = 1
         self._counting: asyncio.Task[None] | None = None
@@ -65,7 +67,7 @@ class DaskPool:
         self._counting = asyncio.create_task(self._keep_count())
 
     async def play(self, chunk: Sequence[Booking]) -> Played:
-        arguments = self._run, self._packed_bots, self._cores_a_game, _Chunk(chunk)
+        arguments = self._run, self._code, self._packed_bots, self._cores_a_game, _Chunk(chunk)
         try:
             played: Played = await self._client.submit(_play, *arguments, pure=False)
         except TrekError:
@@ -116,5 +118,5 @@ def _kept(packed_bots: PackedBots) -> PackedBots:
     return packed_bots
 
 
-def _play(run: str, packed_bots: PackedBots, cores: int, chunk: _Chunk) -> Played:
-    return dask_worker.play_chunk(run, packed_bots, cores, chunk.bookings)
+def _play(run: str, code: str, packed_bots: PackedBots, cores: int, chunk: _Chunk) -> Played:
+    return dask_worker.play_chunk(run, code, packed_bots, cores, chunk.bookings)

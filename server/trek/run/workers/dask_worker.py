@@ -16,6 +16,7 @@ from trek.errors import TrekError
 from trek.reporting import ignore
 from trek.run.plan import Booking, Plan, Played
 from trek.run.workers.bot_transfer import PackedBots
+from trek.run.workers.code_digest import code_digest
 from trek.run.workers.process_pool import ProcessPool
 from trek.table.seat import BrokenBot
 
@@ -28,7 +29,9 @@ _runs: dict[str, "_RunState"] = {}
 _ended: deque[str] = deque(maxlen=100)
 
 
-def play_chunk(run: str, bots: PackedBots, cores_a_game: int, chunk: Sequence[Booking]) -> Played:
+def play_chunk(
+    run: str, code: str, bots: PackedBots, cores_a_game: int, chunk: Sequence[Booking]
+) -> Played:
     from distributed import get_worker
 
     worker: Any = get_worker()
@@ -37,6 +40,11 @@ def play_chunk(run: str, bots: PackedBots, cores_a_game: int, chunk: Sequence[Bo
         if run in _ended:
             raise TrekError("the run is over")
         if run not in _runs:
+            if (own := code_digest()) != code:
+                raise TrekError(
+                    f"it has another trekctl ({own}, not {code}), and might play differently; "
+                    "install the same on every worker, and restart them"
+                )
             at_once = max(worker.state.nthreads // cores_a_game, 1)
             _runs[run] = _RunState(run, bots, at_once, worker.local_directory)
         return await _runs[run].play(chunk)

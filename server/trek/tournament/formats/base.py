@@ -64,6 +64,8 @@ class Placing:
     bot: str
     rank: int
     points: float
+    # Whether only the lot sets it apart from the bot above or below.
+    by_lot: bool = False
 
 
 History = Sequence[PlayedRound]
@@ -107,6 +109,9 @@ class PointTotals:
 class Format(ABC):
     """Holds no results: the same history and withdrawals always give the same answers."""
 
+    # Whether the schedule ignores results. Then a bot can join late, or leave without a trace.
+    fixed_schedule = False
+
     def __init__(self, bots: Sequence[str], seats: int, seed: bytes) -> None:
         self.bots = tuple(bots)
         self.seats = seats
@@ -120,6 +125,12 @@ class Format(ABC):
     def next_round(self, history: History, withdrawn: Collection[str] = ()) -> Round | None:
         """The round that follows the finished ones, or None when the tournament is over."""
 
+    def late_round(
+        self, history: History, newcomers: Sequence[str], withdrawn: Collection[str] = ()
+    ) -> Round | None:
+        """The tables that bots which have just joined are owed, if any."""
+        return None
+
     def standings(self, history: History, withdrawn: Collection[str] = ()) -> list[Placing]:
         """Every bot, best first, with no rank shared. The withdrawn come last."""
         totals = PointTotals(history)
@@ -127,12 +138,13 @@ class Format(ABC):
         ties = _tie_breaks(
             history, {bot: (bot in withdrawn, merits[bot]) for bot in self.bots}, totals
         )
-        order = sorted(
-            self.bots,
-            key=lambda bot: (bot not in withdrawn, merits[bot], ties[bot], self._lot(bot)),
-            reverse=True,
-        )
-        return [Placing(bot, rank, level(totals.points[bot])) for rank, bot in enumerate(order, 1)]
+        claims = {bot: (bot not in withdrawn, merits[bot], ties[bot]) for bot in self.bots}
+        order = sorted(self.bots, key=lambda bot: (claims[bot], self._lot(bot)), reverse=True)
+        equals = Counter(claims.values())
+        return [
+            Placing(bot, rank, level(totals.points[bot]), equals[claims[bot]] > 1)
+            for rank, bot in enumerate(order, 1)
+        ]
 
     def _merits(
         self, history: History, withdrawn: Collection[str], totals: PointTotals

@@ -1,12 +1,20 @@
 """A two-seat bracket, seeded in the order of entry."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from trek.tournament.formats.base import Format, History, PointTotals, Round, Table, level
 
 Slots = list[str | None]
+
+
+class Lot(NamedTuple):
+    round: int
+    table: int
+    winner: str
+    loser: str
 
 
 class Knockout(Format):
@@ -37,6 +45,17 @@ class Knockout(Format):
             tables = zip(last.round.tables, last.points, strict=True)
             rounds.append([self._winner(table, points, withdrawn) for table, points in tables])
         return rounds
+
+    def lots(self, history: History, withdrawn: Collection[str] = ()) -> Iterator[Lot]:
+        """Each table that was played and stands level."""
+        for number, winners in enumerate(self.winners(history, withdrawn)):
+            played = history[number]
+            for table, winner in enumerate(winners):
+                bots, points = played.round.tables[table], played.points[table]
+                if played.games[table][0] and level(points[0]) == level(points[1]):
+                    loser = bots[bots[0] == winner]
+                    if winner and loser not in withdrawn:
+                        yield Lot(number, table, winner, loser)
 
     def _winner(
         self, table: Table, points: Sequence[float], withdrawn: Collection[str]

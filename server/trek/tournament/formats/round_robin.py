@@ -1,4 +1,4 @@
-"""The formats whose whole schedule is known at the start, and is one round."""
+"""The formats whose whole schedule is known at the start. Only late bots add a round."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
@@ -16,6 +16,8 @@ MAX_CHOSEN_TABLES = 100_000
 class RoundRobin(Format):
     """Every set of bots that fills a table plays, or `max_tables` of them chosen evenly."""
 
+    fixed_schedule = True
+
     def __init__(
         self, bots: Sequence[str], seats: int, seed: bytes, max_tables: int | None
     ) -> None:
@@ -32,9 +34,18 @@ class RoundRobin(Format):
             return None
         return Round(_tables(bots, self.seats, self._max_tables, self._seed))
 
+    def late_round(
+        self, history: History, newcomers: Sequence[str], withdrawn: Collection[str] = ()
+    ) -> Round | None:
+        bots = [bot for bot in self.bots if bot not in withdrawn]
+        tables = _late_tables(bots, newcomers, self.seats, self._max_tables, self._seed)
+        return Round(tables) if tables else None
+
 
 class Gauntlet(Format):
     """Each challenger plays the same tables, filled from the rest. Challengers never meet."""
+
+    fixed_schedule = True
 
     def __init__(
         self, bots: Sequence[str], seats: int, seed: bytes, max_tables: int | None, challengers: int
@@ -69,6 +80,37 @@ class Gauntlet(Format):
             return challengers[challenger], *rests[rest]
 
         return Round(Computed(len(challengers) * len(rests), table))
+
+    def late_round(
+        self, history: History, newcomers: Sequence[str], withdrawn: Collection[str] = ()
+    ) -> Round | None:
+        field = [bot for bot in self._field if bot not in withdrawn]
+        new_rests = _late_tables(field, newcomers, self.seats - 1, self._max_each, self._seed)
+        veterans = {*field} - {*newcomers}
+        paired = (table[1:] for played in history for table in played.round.tables)
+        old_rests = list({frozenset(r): r for r in paired if veterans.issuperset(r)}.values())
+        tables = [
+            (challenger, *rest)
+            for challenger in self._challengers
+            if challenger not in withdrawn
+            for rest in new_rests + (old_rests if challenger in newcomers else [])
+        ]
+        return Round(tables) if tables else None
+
+
+def _late_tables(
+    bots: Sequence[str], newcomers: Sequence[str], seats: int, most: int | None, seed: bytes
+) -> list[Table]:
+    """Each newcomer meets all who came before it, or with `most` as many as a bot's share is."""
+    before = [bot for bot in bots if bot not in newcomers]
+    sampled = most is not None and most < comb(len(bots), seats)
+    share = -(-most * seats // len(bots)) if most and sampled else None
+    tables: list[Table] = []
+    for bot in (bot for bot in newcomers if bot in bots):
+        rests = _tables(tuple(before), seats - 1, share, derive(seed, f"late/{bot}"))
+        tables += [(*rest, bot) for rest in rests]
+        before.append(bot)
+    return tables
 
 
 def _check_max_tables(max_tables: int | None, full: int, least: int) -> None:

@@ -1,0 +1,61 @@
+"""A tournament's standings, with a note on whatever a reader could not tell from the figures."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from trek.log.index import FINISHED, RUNNING
+from trek.log.ratings import RatingRow, rating_row
+from trek.tournament.formats.knockout import Knockout
+from trek.tournament.state import Tournament
+
+
+def standings(tournament: Tournament) -> list[RatingRow]:
+    """Best first, by the format's own rule."""
+    from trek.rating.elo import rate
+
+    void, entries = tournament.void_entries(), tournament.settings.entries
+    results = tournament.results
+    if void:
+        results = results.without({tournament.names[entry] for entry in void})
+        for entry in sorted(void):
+            results.enter((entries[entry].player.name, entries[entry].player.version or None))
+    ratings = {rating.bot[0]: rating for rating in rate(results)}
+    history = [round_.as_played(void) for round_ in tournament.rounds]
+    withdrawn, notes = tournament.withdrawn_names(), _notes(tournament, void)
+    rows = []
+    for placing in tournament.format.standings(history, withdrawn):
+        row = rating_row(placing.rank, tournament.settings.game, ratings[placing.bot])
+        said = notes[row.name]
+        if row.name not in withdrawn:
+            if placing.by_lot and (row.games or tournament.status != RUNNING):
+                said.append("place decided by lot")
+            if row.note:
+                said.append(row.note)
+        rows.append(replace(row, note="; ".join(said) or None))
+    return rows
+
+
+def _notes(tournament: Tournament, void: set[int]) -> defaultdict[str, list[str]]:
+    notes = defaultdict[str, list[str]](list)
+    played = (
+        {bot[0] for bot, totals in tournament.results.records().items() if totals.games}
+        if void
+        else set()
+    )
+    for number, entry in enumerate(tournament.settings.entries):
+        name = entry.player.name
+        if number in tournament.withdrawn:
+            notes[name].append(f"withdrawn: {tournament.withdrawn[number]}")
+        if number in void and name in played:
+            notes[name].append("its games count for nobody")
+        if entry.folder and entry.folder != name:
+            notes[name].append(f"from {entry.folder}")
+        if number in tournament.joined:
+            notes[name].append(tournament.joined[number])
+    if isinstance(tournament.format, Knockout):
+        decided = len(tournament.rounds) - (tournament.status != FINISHED)
+        for lot in tournament.format.lots(tournament.history(), tournament.withdrawn_names()):
+            if lot.round < decided:
+                notes[lot.winner].append(f"won round {lot.round + 1} by lot")
+                notes[lot.loser].append(f"lost round {lot.round + 1} by lot")
+    return notes
