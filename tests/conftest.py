@@ -25,6 +25,12 @@ for name in "TREK_DB", "TREK_SERVER", "TREK_TOKEN", "TREK_CA":
     os.environ.pop(name, None)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _own_settings(tmp_path_factory):
+    """No test reads or writes the user's."""
+    os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
+
+
 @pytest.fixture
 def trekctl(tmp_path):
     """Runs the real command in `tmp_path`, and checks its exit code."""

@@ -162,3 +162,12 @@ async def test_the_client_lists_games_as_the_database_does(db, monkeypatch):
             for query in {}, {"newest_first": True, "limit": 3}, {"bot": "nobody"}:
                 listed = await asyncio.to_thread(list, client.games(Query(**query)))
                 assert listed == games_in(db, **query)
+
+
+async def test_reflection_finds_a_method_by_name(db):
+    async with hosted(db, enrol(db)) as visit:
+        ask = ServerReflectionStub(visit.channel).ServerReflectionInfo
+        names = "trek.v1.ArenaService.GetCaller", "trek.v1.ArenaService.Nothing"
+        asked = (ServerReflectionRequest(file_containing_symbol=name) for name in names)
+        kinds = [each.WhichOneof("message_response") async for each in ask(asked)]
+    assert kinds == ["file_descriptor_response", "error_response"]

@@ -23,7 +23,7 @@ from tests.arena.hosting import (
 )
 from tests.needs import need
 from trek.arena import submissions
-from trek.bots import bundle, sandbox
+from trek.bots import archives, sandbox
 from trek.bots.spec import folder_spec
 from trek.bots.starters import TOOLS, copy_starter
 from trek.bots.submission import packed
@@ -115,7 +115,7 @@ async def test_with_no_sandbox_nothing_is_taken(db, tmp_path, monkeypatch):
 
 
 async def test_bad_large_and_frequent_uploads_are_refused(db, tmp_path, monkeypatch):
-    monkeypatch.setattr(bundle, "MAX_PACKED_MB", 1)
+    monkeypatch.setattr(archives, "MAX_PACKED_MB", 1)
     monkeypatch.setattr(submissions, "MAX_AN_HOUR", 1)
     folder = bot_folder(tmp_path / "bot")
     async with hosted(db, enrol(db, "ann")) as visit:

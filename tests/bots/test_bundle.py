@@ -4,14 +4,20 @@ import gzip
 import io
 import os
 import tarfile
+import zipfile
+from dataclasses import replace
 
 import pytest
 
 from tests.arena.hosting import bot_folder
-from trek.bots import archives, bundle
+from tests.needs import need
+from trek.bots import archives, bundle, sandbox
+from trek.bots.build import build, run_to_end
 from trek.bots.spec import folder_spec
-from trek.bots.submission import packed
+from trek.bots.starters import copy_starter
+from trek.bots.submission import as_submitted, packed
 from trek.errors import InputError
+from trek.process.launch import OutputTail
 
 
 def entry(name, kind=tarfile.REGTYPE, link="", data=b"", **fields):
@@ -117,3 +123,79 @@ def test_the_client_refuses_a_link_outside_and_too_large_a_folder(tmp_path, monk
     monkeypatch.setattr(archives, "MAX_PACKED_MB", 1)
     with pytest.raises(InputError, match="over 1 MB when packed"):
         packed(folder_spec(folder))
+
+
+def test_what_is_sent_and_what_is_left_out_are_named(tmp_path):
+    folder = bot_folder(tmp_path / "bot", toml="exclude = 'notes.md'")
+    (folder / ".gitignore").write_text("*.npz\ndata/")
+    sizes = {"net.npz": 3000, "data/a": 9, "data/b": 9, ".env": 2, "notes.md": 1, "vendor/a": 1}
+    for name, size in (sizes | {"bot.py~": 1, ".git/HEAD": 1}).items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(bytes(size))
+    told = []
+    packed(folder_spec(folder), told.append)
+    assert told[:3] == [
+        "Source, 2 files of 1 KB: bot.py, bot.toml",
+        "Dependencies, 1 file of 1 KB: vendor/",
+        "Left out, 5 files of 3 KB: net.npz (in .gitignore), data/ (in .gitignore), "
+        ".env (hidden), notes.md (excluded)",
+    ]
+
+
+def test_an_included_file_counts_in_the_arenas_version_too(tmp_path, target):
+    folder = bot_folder(tmp_path / "bot", toml="include = 'a.log'")
+    (folder / "a.log").write_text("an opening book")
+    assert bundle.unpack(packed(folder_spec(folder)), target) == folder_spec(folder).version
+    assert (target / "a.log").exists()
+
+
+def test_the_source_is_built_whatever_an_earlier_build_left(tmp_path):
+    need("make")
+    rules = "bot: bot.in table\n\tcat bot.in table > bot\ntable: table.in\n\tcp table.in table\n"
+    files = {"Makefile": rules, "table": "old", "table.in": "2", "bot.in": "1", "bot": "old"}
+    folder = tmp_path / "bot"
+    folder.mkdir()
+    (folder / "bot.toml").write_text('run = "sh bot"\nbuild = "make"')
+    for number, (name, text) in enumerate(files.items(), 1):
+        (folder / name).write_text(text)
+        os.utime(folder / name, (number, number))
+    spec = as_submitted(folder_spec(folder))
+    build(spec)
+    assert (spec.cwd / "bot").read_text() == "12"
+
+
+def test_check_in_the_sandbox_plays_what_would_be_sent(trekctl, tmp_path, sandboxed):
+    folder = bot_folder(tmp_path / "bot", toml="vendor = 'touch ../fetched'")
+    (folder / "bot.py").write_text("open('net.npz')")
+    (folder / "net.npz").touch()
+    (folder / ".gitignore").write_text("*.npz")
+    done = trekctl("check", "bot", "--sandbox", code=1)
+    assert "net.npz (in .gitignore)" in done.stderr and "FileNotFoundError" in done.stdout
+    assert "add --vendor" in done.stderr and not (tmp_path / "fetched").exists()
+
+
+def test_a_strangers_vendor_command_runs_in_the_sandbox(tmp_path, sandboxed):
+    fetch = f"vendor = \"sh -c 'touch got; touch {tmp_path}/escaped; true'\""
+    spec = folder_spec(bot_folder(tmp_path / "bot", toml=fetch))
+    for trusted, escapes in (False, False), (True, True), (False, True):
+        (tmp_path / "escaped").unlink(missing_ok=True)
+        assert (as_submitted(spec, trusted=trusted).cwd / "got").exists()
+        assert (tmp_path / "escaped").exists() == escapes
+
+
+def test_the_python_starter_brings_its_requirements(tmp_path, monkeypatch, sandboxed):
+    with zipfile.ZipFile(tmp_path / "dice-1.0-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("dice.py", "print('rolled')")
+        wheel.writestr(
+            "dice-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: dice\nVersion: 1.0"
+        )
+        wheel.writestr("dice-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any")
+        wheel.writestr("dice-1.0.dist-info/RECORD", "")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    copy_starter("python", tmp_path / "bot")
+    (tmp_path / "bot/requirements.txt").write_text("dice\r\n", encoding="utf-16")
+    spec = as_submitted(folder_spec(tmp_path / "bot"))
+    tail = OutputTail(9)
+    run_to_end(sandbox.for_bot(replace(spec, argv=("python3", "-m", "dice")), {}), tail, 120)
+    assert tail.text == "rolled\n"

@@ -1,11 +1,13 @@
 import shutil
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from tests.seats.helpers import UNRULY, alive, bot_folder, faults, play
-from trek.bots.build import build, vendor
+from trek.bots.build import build, prepared, vendor
 from trek.bots.spec import folder_spec
 from trek.bots.version import folder_version, source_files
 from trek.log.database import open_to_write
@@ -114,3 +116,46 @@ def test_vendoring_leaves_the_version(tmp_path):
     spec = folder_spec(bot_folder(tmp_path, run="x", vendor='sh -c "mkdir deps; date > deps/a.py"'))
     assert vendor(spec) and (tmp_path / "deps/a.py").exists()
     assert folder_version(tmp_path) == spec.version
+
+
+def test_data_that_changes_while_the_bot_plays_is_a_new_version_as_in_a_copy(tmp_path):
+    run = f'sh -c "date +%N > weights.json; touch more.npz; exec python3 -S {UNRULY}"'
+    folder = bot_folder(tmp_path / "bot", {"weights.json": "1"}, run=run)
+    before = folder_version(folder)
+    play(tmp_path, "bot", "builtin:random")
+    copy = shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns(".trek"))
+    assert before != folder_version(folder) == folder_version(copy)
+    told = []
+    prepared(folder_spec(folder), False, notify=told.append)
+    assert "'more.npz', 'weights.json' changed while it ran" in told[0]
+
+
+def test_include_and_exclude_override_every_rule(tmp_path):
+    files = ["net.npz", "old.npz", "target/bot.jar", "target/x", ".config", "notes/a.md", "x.log"]
+    bot_folder(tmp_path, dict.fromkeys(files, "") | {".gitignore": "*.npz"})
+    (tmp_path / "bot.toml").write_text(
+        """run = "x"\nexclude = ["notes", "old.*", "*.toml"]
+        include = ["*.npz", './target\\bot.jar', ".config"]"""
+    )
+    assert list(source_files(tmp_path)) == [".config", "bot.toml", "net.npz", "target/bot.jar"]
+
+
+def test_a_bots_own_databases_are_source(tmp_path):
+    bot_folder(tmp_path, {"training-journal": "", "a.db.lock": ""}, run="x")
+    with (
+        closing(sqlite3.connect(tmp_path / "trek.db")) as own,
+        closing(sqlite3.connect(tmp_path / "book.db")) as book,
+        open_to_write(tmp_path / "games.db"),
+    ):
+        own.execute("CREATE TABLE t (x)")
+        book.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t (x)")
+        assert set(source_files(tmp_path)) == {
+            *("a.db.lock", "book.db", "book.db-shm", "book.db-wal"),
+            *("bot.toml", "training-journal", "trek.db"),
+        }
+
+
+def test_a_build_that_came_with_a_copy_is_made_again(tmp_path):
+    folder = bot_folder(tmp_path / "bot", run="x", build="touch made")
+    assert build(folder_spec(folder))
+    assert build(folder_spec(shutil.copytree(folder, tmp_path / "copy")))

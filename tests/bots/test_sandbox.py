@@ -1,6 +1,9 @@
 import json
+import os
 import shutil
 import socket
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +14,7 @@ from tests.seats.helpers import UNRULY, bot_folder, faults, play
 from trek.bots import sandbox
 from trek.bots.build import build, run_to_end
 from trek.bots.spec import folder_spec, parse_spec
+from trek.bots.submission import as_submitted
 from trek.errors import InputError
 from trek.log.database import open_to_write
 from trek.process.launch import OutputTail
@@ -171,3 +175,55 @@ def test_without_bubblewrap_nothing_runs(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="sandbox is not available"):
         play(tmp_path, "/bin/sh -c '> ran'", "builtin:random", sandbox=True)
     assert not (tmp_path / "ran").exists()
+
+
+ORDINARY = """
+import getpass, grp, multiprocessing, os, pwd, socket, tempfile, fetched
+from multiprocessing.shared_memory import SharedMemory
+socket.create_server(("localhost", 0)).close()
+tempfile.TemporaryFile(dir="/var/tmp").close()
+shared = SharedMemory(create=True, size=40 << 20)
+shared.buf[:] = bytes(40 << 20)
+print(pwd.getpwuid(os.getuid()).pw_dir, grp.getgrgid(os.getgid()).gr_name, getpass.getuser())
+print(socket.gethostbyname(socket.gethostname()))
+"""
+
+
+def test_ordinary_programs_find_what_any_linux_has(available, tmp_path):
+    files = {"bot.py": ORDINARY, "vendor/fetched.py": ""}
+    ending, said = run(folder_spec(bot_folder(tmp_path, files, run="python3 -W ignore bot.py")))
+    assert (ending, said.split("\n")[:2]) == ("exited with code 0", ["/tmp bot bot", "127.0.0.1"])
+
+
+@pytest.mark.parametrize(("then", "said"), [("pass", "code 0"), ("x = x + b'y'", "100 MB")])
+def test_memory_that_forked_workers_share_counts_once(available, tmp_path, then, said):
+    script = f"import os, time\nx = b'x' * (40 << 20)\nos.fork()\nos.fork()\n{then}\n"
+    script += f"time.sleep({0.5 if then == 'pass' else 99})"
+    folder = bot_folder(tmp_path, {"bot.py": script}, run="python3 -S bot.py")
+    assert said in run(folder_spec(folder), memory_mb=100)[0]
+
+
+def test_what_was_handed_in_is_shown_whole(available, tmp_path):
+    folder = bot_folder(tmp_path / "bot", run="ls sparring")
+    bot_folder(folder / "sparring", run="x")
+    assert run(as_submitted(folder_spec(folder))) == ("exited with code 0", "bot.toml\n")
+
+
+def test_a_home_that_cannot_be_entered_is_passed_over(available, tmp_path):
+    (tmp_path / "home").mkdir(mode=0)
+    script = "import site, trek.bots.sandbox as s; site.ENABLE_USER_SITE = True; s.require()"
+    # Root would enter it all the same.
+    plain = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.getuid() == 0)
+    environment = os.environ | {"HOME": str(tmp_path / "home")}
+    subprocess.run([*plain, sys.executable, "-c", script], env=environment, check=True)
+
+
+def test_apparmors_refusal_comes_with_the_profile_that_mends_it(tmp_path, monkeypatch):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho uid map: Permission denied >&2; exit 1")
+    (tmp_path / "bwrap").chmod(0o755)
+    (tmp_path / "setting").write_text("1\n")
+    sandbox.toolchains()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sandbox, "_APPARMOR", tmp_path / "setting")
+    said = sandbox._problem.__wrapped__()
+    assert f"profile bwrap {tmp_path}/bwrap flags=(unconfined)" in said and "userns," in said

@@ -1,3 +1,4 @@
+import fcntl
 import sqlite3
 from contextlib import closing
 
@@ -5,7 +6,7 @@ import pytest
 
 from tests.scripted import field, play
 from trek.errors import InputError
-from trek.log import schema, secrets
+from trek.log import database, schema, secrets
 from trek.log.archive import LocalArchive, Query
 from trek.log.audit import audit_game
 from trek.log.database import VERSION, StorageError, copy_database, open_to_read, open_to_write
@@ -137,3 +138,30 @@ def test_listing_and_finding(db, monkeypatch):
     for prefix, message in ("game", "several games"), ("%", "no game"), ("", "no game"):
         with pytest.raises(InputError, match=message):
             archive.find(prefix)
+
+
+def test_a_listing_binds_no_more_values_than_old_sqlites_take(db):
+    record = play(field(2))
+    write_games(db, [record])
+    with db.transaction():
+        (row,) = db.utils["games"].rows
+        copies = (row | {"key": key, "game_id": str(key)} for key in range(2, 1101))
+        db.utils["games"].insert_all(copies)
+    db.sql.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
+    assert len(list(LocalArchive(db).games(Query()))) == 1100
+
+
+def test_writers_take_turns_where_sqlite_may_corrupt_a_wal(db, monkeypatch):
+    mended = [(3, 44, 6), (3, 50, 7), (3, 51, 3), (3, 53, 0)]
+    assert not any(map(database.has_wal_reset_bug, mended))
+    assert all(map(database.has_wal_reset_bug, [(3, 40, 1), (3, 44, 5), (3, 45, 9), (3, 51, 2)]))
+    assert db.sql.execute("PRAGMA fullfsync").fetchone() == (1,)
+    monkeypatch.setattr(database, "_WAL_RESET_BUG", True)
+    with db.transaction(), open(f"{db.path}-wal") as wal, pytest.raises(BlockingIOError):  # noqa: PTH123
+        fcntl.flock(wal, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def test_too_old_a_sqlite_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
+    with pytest.raises(InputError, match=r"3\.26 is needed"):
+        open_to_write(tmp_path / "trek.db")

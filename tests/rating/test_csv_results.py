@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import trek
 from trek.errors import InputError
 from trek.rating.csv_results import read_results
 from trek.rating.elo import rate
@@ -69,3 +70,11 @@ def test_any_rows_are_rated_or_refused(read, rows):
     with contextlib.suppress(InputError):
         for results in read("\n".join(map(",".join, [["game_id", "bot", "rank"], *rows]))).values():
             assert sum(rating.points for rating in rate(results)) >= len(results)
+
+
+def test_a_no_break_space_is_a_space_and_letter_case_gets_a_warning(tmp_path):
+    rows = "game_id,bot,rank\n1,Deep Blue,1\n1,ann,2\n2,Deep\u00a0Blue\u00a0,2\n2,Ann,1\n"
+    (tmp_path / "results.csv").write_text(rows, encoding="utf-8")
+    rated = {row.name: row for row in trek.ratings(from_csv=tmp_path / "results.csv")}
+    assert (rated["Deep Blue"].games, rated["Deep Blue"].note, len(rated)) == (2, None, 3)
+    assert rated["ann"].note.startswith("differs only by letter case from 'Ann'")

@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 import sys
 from contextlib import ExitStack
@@ -6,6 +7,7 @@ from contextlib import ExitStack
 import pytest
 from distributed import Client
 
+import trek
 from tests.tournament.helpers import (
     BOT,
     HOUSE,
@@ -21,9 +23,10 @@ from tests.tournament.helpers import (
     write_bot,
     write_file,
 )
-from trek.errors import InputError
+from trek.errors import InputError, TrekError
 from trek.run.executor import Parallelism
 from trek.run.workers import dask_pool
+from trek.run.workers.code_digest import code_digest
 from trek.tournament.file import read_tournament
 from trek.tournament.runner import run_tournament
 
@@ -71,6 +74,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_games_of_one(tmp_path, monkeypa
         assert runner.returncode == 0, errors
         until(lambda: all_gone(children), 200)
 
+        monkeypatch.setattr(dask_pool, "code_digest", lambda: "another")
+        with pytest.raises(TrekError, match=r"worker .* has another trekctl"):
+            file, cluster = read_tournament(home / "cup.toml"), Parallelism(cluster=address)
+            run_tournament(file, home / "other.db", cluster, print, print)
+        assert not stored(home / "other.db")
+
     assert results(home / "trek.db") == results(home / "whole.db")
     folders = query(home / "trek.db", "SELECT text FROM bot_logs")
     assert folders
@@ -86,3 +95,15 @@ def test_no_scheduler_is_one_error(tmp_path, monkeypatch, address):
         parallelism = Parallelism(cluster=address.format(unheard.getsockname()[1]))
         run_tournament(file, tmp_path / "trek.db", parallelism, print, print)
     assert not list(tmp_path.glob("trek.db*"))
+
+
+def test_a_changed_house_bot_is_another_trekctl(tmp_path, monkeypatch):
+    own = code_digest()
+    copy = shutil.copytree(
+        trek.__path__[0], tmp_path / "trek", ignore=shutil.ignore_patterns("*.pyc")
+    )
+    monkeypatch.setattr(trek, "__path__", [str(copy)])
+    assert code_digest() == own
+    with (copy / "games/house.py").open("a") as file:
+        file.write("# stronger")
+    assert code_digest() != own

@@ -1,5 +1,6 @@
 """The bots printed in the docs, and the demo's, play both games without a fault."""
 
+import ast
 import asyncio
 import re
 import shlex
@@ -49,3 +50,13 @@ def test_plays_both_games(name, tmp_path):
     for record in asyncio.run(play()):
         assert record.result.faults == [0, 0], record.outputs
         assert record.tallies[0].decisions > 0
+
+
+def test_every_example_has_a_main_guard():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    examples = [example for page in pages for example in programs(page)]
+    assert len(examples) > 10
+    for example in examples:
+        for statement in ast.parse(example).body:
+            defines = isinstance(statement, ast.Import | ast.ImportFrom | ast.FunctionDef)
+            assert defines or ast.unparse(statement).startswith("if __name__ == '__main__':")

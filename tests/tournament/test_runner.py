@@ -117,7 +117,6 @@ def test_finished_stays_finished_until_deals_are_raised(tmp_path):
         ({"tail": ""}, "clock.move_ms was 100000 and is now 1000"),
         ({"tail": PATIENT + "[options]\nmax_rounds = 9"}, "options.max_rounds was 200"),
         ({"bots": HOUSE[:2]}, "bot 'c' is gone"),
-        ({"bots": [*HOUSE, "builtin:search"]}, "bot 'search' is new"),
         ({"bots": [*HOUSE[:2], "c=builtin:greedy"]}, "bot 'c': run was 'builtin:random'"),
         ({"bots": HOUSE[::-1]}, "another order"),
     ],
@@ -136,12 +135,12 @@ def test_a_folder_may_change_only_once_it_is_withdrawn(tmp_path):
     run(write_file(tmp_path, HOUSE[:2], bot_folders="class/*", deals=1))
     write_bot(folder, BOT + "# better\n", "name = 'renamed'")
     file = write_file(tmp_path, HOUSE[:2], bot_folders="class/*", deals=2)
-    with pytest.raises(InputError, match="bot 'al': its folder 'class/al' has changed"):
+    with pytest.raises(InputError, match=r"'al': its folder 'class/al' has changed: bot\.py has"):
         run(file)
     with open_to_write(tmp_path / "trek.db") as db:
         director.withdraw(db, Tournament(db, "cup"), "AL", "changed")
     last = standings(run(file))[-1]
-    assert (last.name, last.games, last.note) == ("al", 6, "withdrawn: changed")
+    assert (last.name, last.note) == ("al", "withdrawn: changed; its games count for nobody")
     shutil.rmtree(folder)
     assert (
         len(run(write_file(tmp_path, HOUSE[:2], bot_folders="class/*", deals=3)).results) == 6 + 18

@@ -4,12 +4,12 @@ import ssl
 from pathlib import Path
 
 import grpc
-from grpc_health.v1.health_pb2 import HealthCheckRequest
-from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE, read_text
 from trek.seats.play_service import new_server
+from trek.v1.arena_pb2 import GetCallerRequest
+from trek.v1.arena_pb2_grpc import ArenaServiceStub
 
 _TRIAL_SECONDS = 10
 
@@ -50,7 +50,7 @@ async def _shakes_hands(credentials: grpc.ServerCredentials, cert: bytes) -> boo
     trusting, options = grpc.ssl_channel_credentials(cert), [("grpc.enable_http_proxy", 0)]
     try:
         async with grpc.aio.secure_channel(f"127.0.0.1:{port}", trusting, options) as channel:
-            await HealthStub(channel).Check(HealthCheckRequest(), timeout=_TRIAL_SECONDS)
+            await ArenaServiceStub(channel).GetCaller(GetCallerRequest(), timeout=_TRIAL_SECONDS)
     except grpc.aio.AioRpcError as error:
         # A complaint about the certificate's name or issuer shows that the key was served.
         refused = error.code() == grpc.StatusCode.UNAVAILABLE

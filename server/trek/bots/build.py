@@ -75,12 +75,12 @@ def build(
     return True
 
 
-def vendor(spec: BotSpec, *, seconds: float = BUILD_SECONDS) -> bool:
-    """Fetches a bot's dependencies into its folder, if it says how. Never in the sandbox."""
+def vendor(spec: BotSpec, sandbox: bool = False, *, seconds: float = BUILD_SECONDS) -> bool:
+    """Fetches a bot's dependencies into its folder, if it says how."""
     if not spec.folder or not spec.vendor:
         return False
     with _lock(spec, spec.folder):
-        _run(spec, "vendor", spec.vendor, False, seconds)
+        _run(spec, "vendor", spec.vendor, sandbox, seconds)
     return True
 
 
@@ -123,7 +123,7 @@ def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: f
     if sandbox:
         from trek.bots.sandbox import for_build
 
-        launch = for_build(spec, marker)
+        launch = for_build(spec, argv, marker)
     else:
         launch = Launch(argv, spec.cwd, host_environment(), marker=marker)
     tail = OutputTail(_TAIL_LINES)

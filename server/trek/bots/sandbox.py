@@ -64,7 +64,7 @@ def for_bot(spec: BotSpec, env: Mapping[str, str], socket: Path | None = None) -
     return _launch(spec.argv, mounts, env, BOT_LIMITS)
 
 
-def for_build(spec: BotSpec, marker: Path) -> Launch:
+def for_build(spec: BotSpec, argv: Sequence[str], marker: Path) -> Launch:
     require(spec.database)
     folder = spec.cwd
     mounts = ["--bind", str(folder), FOLDER]
@@ -79,7 +79,7 @@ def for_build(spec: BotSpec, marker: Path) -> Launch:
         inside = f"{FOLDER}/{path.relative_to(folder)}"
         mounts += ["--tmpfs", inside, "--remount-ro", inside]
     offline = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "npm_config_offline": "true"}
-    return _launch(spec.build, mounts, offline, BUILD_LIMITS, marker)
+    return _launch(argv, mounts, offline, BUILD_LIMITS, marker)
 
 
 @cache

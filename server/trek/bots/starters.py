@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from trek.bots import own_folders
 from trek.errors import InputError, TrekError, suggest
 from trek.inputs.text import keyword, quoted
 
@@ -55,6 +56,7 @@ def copy_starter(language: str, folder: Path) -> None:
             _copy(clients / language, folder / "trekbot", _BUILT + _SDK_TESTS)
     except OSError as error:
         raise InputError(f"cannot write {error.filename or folder}: {error.strerror}") from None
+    own_folders.remember(folder)
 
 
 def _is_empty(folder: Path) -> bool:

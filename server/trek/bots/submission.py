@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from trek.bots import bundle
+from trek.bots import bundle, own_folders
 from trek.bots.build import vendor
 from trek.bots.folder import STATE_FOLDER, save
 from trek.bots.manifest import File, Role, bot_files
@@ -17,6 +17,7 @@ from trek.bots.unpacked import temporary_folder
 from trek.bots.version import source_files
 from trek.inputs.text import plural, printable
 from trek.reporting import Notify, ignore
+from trek.table.seat import BrokenBot
 
 _MOST_NAMED = 20
 
@@ -49,11 +50,31 @@ def packed(spec: BotSpec, notify: Notify = ignore, fetch: bool = True) -> bytes:
     return bundle.pack(folder, source, dependencies, dated=bool(spec.build))
 
 
-def as_submitted(spec: BotSpec, notify: Notify = ignore, fetch: bool = True) -> BotSpec:
-    """The bot as an arena would unpack it, in a folder that lasts as long as this process."""
-    data, folder = packed(spec, notify, fetch), temporary_folder()
-    version = bundle.unpack(data, folder)
-    return replace(spec, version=version, cwd=folder, folder=folder, unpacked=True)
+def as_submitted(spec: BotSpec, notify: Notify = ignore, trusted: bool = False) -> BotSpec:
+    """The bot as an arena would unpack it, in a folder that lasts as long as this process.
+
+    `vendor` stays in the sandbox, unless the folder is `trusted` or known to be the user's own.
+    """
+    trusted = trusted or own_folders.is_own(spec.cwd)
+    data = packed(spec, notify, fetch=trusted)
+
+    def unpacked() -> BotSpec:
+        folder = temporary_folder()
+        version = bundle.unpack(data, folder)
+        return replace(spec, version=version, cwd=folder, folder=folder, unpacked=True)
+
+    if trusted or spec.unpacked or not spec.vendor:
+        return unpacked()
+    try:
+        vendor(copy := unpacked(), sandbox=True)
+    except BrokenBot:
+        notify(
+            f"Its vendor command ({printable(shlex.join(spec.vendor))}) does not work in the "
+            "sandbox, which has no network. If this folder is your own, add --vendor to run it "
+            "outside, as `submit` does."
+        )
+        return unpacked()
+    return copy
 
 
 def _group(file: File, source: Collection[str]) -> str:
@@ -74,7 +95,8 @@ def _listed(files: Sequence[File]) -> str:
 
 
 def _fetch(spec: BotSpec, notify: Notify) -> None:
-    notify(f"Fetching the dependencies of {spec.name} on this machine: {shlex.join(spec.vendor)}")
+    notify(f"Fetching the dependencies of {spec.name}...")
+    own_folders.remember(spec.cwd)
     before = _stamps(spec.cwd)
     vendor(spec)
     now, earlier = _stamps(spec.cwd), _fetched(spec)

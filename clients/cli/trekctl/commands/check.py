@@ -23,10 +23,10 @@ from trekctl.output import note, say, say_json
 @clock_option("startup_ms", "Time for the bot to start.")
 @click.option("--sandbox", is_flag=True, help="Pack, build and run it as a submission.")
 @click.option(
-    "--vendor/--no-vendor",
-    default=True,
-    help="With --sandbox, first run its vendor command outside the sandbox, as submit does. "
-    "Give --no-vendor for someone else's folder.",
+    "--vendor",
+    is_flag=True,
+    help="With --sandbox: the folder is your own, so run its vendor command outside, as submit "
+    "does. A folder that you made with new-bot, or have submitted, needs no such flag.",
 )
 @json_option
 def check(bot: str, sandbox: bool, vendor: bool, as_json: bool, **times: int) -> None:
