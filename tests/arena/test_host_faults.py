@@ -132,7 +132,7 @@ class TwoCores:
         setup.players.extend(bot.player for bot in bots)
         took = [self.thinking.get(bot.player.name, 0) for bot in bots]
         record = GameRecord(setup, 0, [], Result(ranks=[1, 1]))
-        record.tallies = [SeatTotals(think_us=int(seconds * 1e6)) for seconds in took]
+        record.tallies = [SeatTotals(bank_us=0, think_us=int(seconds * 1e6)) for seconds in took]
         submitted = {bot for bot in bots if bot.player.version}
         self.playing |= submitted
         self.seconds.update({bot.player.name: sum(took) for bot in bots})
