@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -48,7 +49,8 @@ async def playing(path, write=None):
         arena = Arena(store, Policy(LadderRules([], 2, 0, SLOW_CLOCK), 60, 1, submissions=False))
         ann = arena.scheduler.remote("ann")
         line, started, finished = Line(ann), setup(move_ms=60_000), []
-        arena.scheduler.start(started, SEED, [ann, Scripted("bob")], finished.append)
+        owner = SimpleNamespace(finished=finished.append)
+        arena.scheduler.start(started, SEED, [ann, Scripted("bob")], owner)
         await until(lambda: line.heard("turn"))
         yield arena, ann, line, finished
         await arena.close()

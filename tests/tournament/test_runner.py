@@ -140,7 +140,7 @@ def test_a_folder_may_change_only_once_it_is_withdrawn(tmp_path):
     with open_to_write(tmp_path / "trek.db") as db:
         director.withdraw(db, Tournament(db, "cup"), "AL", "changed")
     last = standings(run(file))[-1]
-    assert (last.name, last.note) == ("al", "withdrawn: changed; its games count for nobody")
+    assert (last.name, last.games, last.note) == ("al", 6, "withdrawn: changed")
     shutil.rmtree(folder)
     assert (
         len(run(write_file(tmp_path, HOUSE[:2], bot_folders="class/*", deals=3)).results) == 6 + 18

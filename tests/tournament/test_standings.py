@@ -71,7 +71,8 @@ def test_challengers_are_compared_on_the_field_that_is_left(database):
     record(database, cup, lambda _, players: min(players), 20)
     director.withdraw(database, cup, "quitter", "left")
     said = finish(database, cup, lambda fixture, players: players[fixture.rotation])
-    assert said["ann"] == said["ben"] == "place decided by lot"
+    assert said["ann"] == "place decided by lot; games against withdrawn bots do not count"
+    assert said["ben"] == "place decided by lot"
 
 
 def test_a_knockout_says_who_went_through_by_lot(database):

@@ -44,7 +44,7 @@ COMMANDS = {
     "Join an arena": {
         "login": ("login", "Remember an arena and your token."),
         "connect": ("connect", "Seat a local bot in an arena."),
-        "submit": ("submit", "Upload a bot folder to an arena."),
+        "submit": ("submit", "Upload a bot's folder or archive to an arena."),
         "watch": ("watch", "Follow an arena's games live."),
     },
 }

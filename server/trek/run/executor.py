@@ -16,6 +16,7 @@ from trek.run.plan import Booking, Plan
 from trek.run.workers.dispatch import Dispatcher
 from trek.run.workers.process_pool import ProcessPool
 from trek.run.workers.sizing import MAX_WORKERS, default_workers
+from trek.table.seat import BrokenBot
 
 if TYPE_CHECKING:
     from trek.run.workers.dask_pool import DaskPool
@@ -47,6 +48,8 @@ class Executor:
             if parallelism not in (Parallelism(), Parallelism(workers=1)):
                 raise InputError("a function plays only in this process; leave `workers` out")
             self._parallelism = Parallelism(workers=1)
+        # By name, what `try_out` met.
+        self.failures: dict[str, BrokenBot] = {}
         self._broken = dict(plan.broken)
         self._lineup = replace(plan, broken=self._broken).lineup()
         self._stack = AsyncExitStack()
@@ -69,7 +72,8 @@ class Executor:
     async def try_out(self) -> Mapping[str, str]:
         """Starts each bot once. Gives all that are broken, by name; they are not tried again."""
         failed = await self._lineup.try_out()
-        self._broken.update((self._plan.specs[bot].name, str(why)) for bot, why in failed.items())
+        self.failures = {self._plan.specs[bot].name: why for bot, why in failed.items()}
+        self._broken.update((name, str(why)) for name, why in self.failures.items())
         await self._lineup.stop(failed)
         return self._broken
 

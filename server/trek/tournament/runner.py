@@ -6,7 +6,6 @@ from contextlib import ExitStack, aclosing
 from pathlib import Path
 
 from trek.bots.build import prepared
-from trek.bots.runnable import require_command
 from trek.inputs.text import plural, quoted
 from trek.log import secrets, tournaments
 from trek.log.database import Database, open_to_write
@@ -73,16 +72,12 @@ class _Run:
         broken = {bot.spec.name: bot.problem for bot in run.field if bot.problem}
         self._troubles = dict.fromkeys(broken, details.UNREADABLE)
         for entry, spec in enumerate(specs):
-            trouble = details.UNBUILT
             try:
-                if spec.name not in broken and spec.kind != "house":
+                if spec.name not in broken:
                     specs[entry] = prepared(spec, settings.sandbox, self._path, self._notify)
-                    trouble = UNSTARTED
-                    require_command(spec, settings.sandbox)
             except BrokenBot as error:
                 broken[spec.name] = str(error)
-                lacking = isinstance(error, MissingToolchain)
-                self._troubles[spec.name] = details.NO_TOOLCHAIN if lacking else trouble
+                self._troubles[spec.name] = _trouble(error, details.UNBUILT)
             # Before any bot has run, and written in its folder.
             if not run.begun or entry in run.joining:
                 self._details[entry] = details.details_of(spec)
@@ -100,6 +95,8 @@ class _Run:
             broken = {
                 name: why for name, why in (await executor.try_out()).items() if name not in gone
             }
+            for name, error in executor.failures.items():
+                self._troubles.setdefault(name, _trouble(error, UNSTARTED))
             if broken:
                 self._bear_with(broken, run.settings, gone)
             db = self._db or self._stack.enter_context(open_to_write(self._path))
@@ -113,7 +110,7 @@ class _Run:
 
     def _put_on_record(self, db: Database, run: Entered, broken: Collection[str]) -> Tournament:
         tournament = run.begun or director.open_tournament(db, run.settings, self._file.seed)
-        troubles = {name: self._troubles.get(name, UNSTARTED) for name in broken}
+        troubles = {name: self._troubles[name] for name in broken}
         for entry in run.joining:
             joiner = run.settings.entries[entry]
             name = joiner.player.name
@@ -163,6 +160,10 @@ class _Run:
                 self._notify("One that is repaired joins when this file is run again.")
             return
         raise BrokenBot(f"{plural(len(broken), 'bot')} cannot start:\n{story}\n{mend}")
+
+
+def _trouble(error: BrokenBot, otherwise: str) -> str:
+    return details.NO_TOOLCHAIN if isinstance(error, MissingToolchain) else otherwise
 
 
 class _Rounds:

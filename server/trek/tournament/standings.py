@@ -13,15 +13,13 @@ def standings(tournament: Tournament) -> list[RatingRow]:
     """Best first, by the format's own rule."""
     from trek.rating.elo import rate
 
-    void, entries = tournament.void_entries(), tournament.settings.entries
-    results = tournament.results
-    if void:
-        results = results.without({tournament.names[entry] for entry in void})
-        for entry in sorted(void):
-            results.enter((entries[entry].player.name, entries[entry].player.version or None))
-    ratings = {rating.bot[0]: rating for rating in rate(results)}
+    void = tournament.void_entries()
+    whole = {rating.bot[0]: rating for rating in rate(tournament.results)}
+    ratings, gone = whole, {tournament.names[entry] for entry in void}
+    if any(whole[name].games for name in gone):
+        ratings = whole | {each.bot[0]: each for each in rate(tournament.results.without(gone))}
     history = [round_.as_played(void) for round_ in tournament.rounds]
-    withdrawn, notes = tournament.withdrawn_names(), _notes(tournament, void)
+    withdrawn, notes = tournament.withdrawn_names(), _notes(tournament)
     rows = []
     for placing in tournament.format.standings(history, withdrawn):
         row = rating_row(placing.rank, tournament.settings.game, ratings[placing.bot])
@@ -29,25 +27,20 @@ def standings(tournament: Tournament) -> list[RatingRow]:
         if row.name not in withdrawn:
             if placing.by_lot and (row.games or tournament.status != RUNNING):
                 said.append("place decided by lot")
+            if row.games < whole[row.name].games:
+                said.append("games against withdrawn bots do not count")
             if row.note:
                 said.append(row.note)
         rows.append(replace(row, note="; ".join(said) or None))
     return rows
 
 
-def _notes(tournament: Tournament, void: set[int]) -> defaultdict[str, list[str]]:
+def _notes(tournament: Tournament) -> defaultdict[str, list[str]]:
     notes = defaultdict[str, list[str]](list)
-    played = (
-        {bot[0] for bot, totals in tournament.results.records().items() if totals.games}
-        if void
-        else set()
-    )
     for number, entry in enumerate(tournament.settings.entries):
         name = entry.player.name
         if number in tournament.withdrawn:
             notes[name].append(f"withdrawn: {tournament.withdrawn[number]}")
-        if number in void and name in played:
-            notes[name].append("its games count for nobody")
         if entry.folder and entry.folder != name:
             notes[name].append(f"from {entry.folder}")
         if number in tournament.joined:

@@ -20,7 +20,7 @@ from trekctl.output import note, say, say_json, say_table
 @arena_options
 @json_option
 def submit(folder: Path | None, listing: bool, wait: bool, login: Login, as_json: bool) -> None:
-    """Upload a bot's folder, .zip or .tar.gz to an arena.
+    """Upload a bot's folder or archive to an arena.
 
     Runs the folder's `vendor` command, then sends its source and dependencies, and names what it
     leaves out. The arena builds and checks it in a sandbox with no network. Exits 1, with the
