@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from trek.errors import InputError
 from trek.games.chance import Dice
+from trek.games.changes import Changes
 from trek.v1.game_pb2 import Ending, Event, Options, View
 from trek.v1.play_pb2 import GameStart
 
@@ -29,6 +30,25 @@ class Sentence:
         self.parts, self.detail = parts, detail
 
 
+class ScorePart(NamedTuple):
+    """So many of a thing, each worth so many points."""
+
+    name: str
+    number: int
+    each: int
+
+
+class Outcome(NamedTuple):
+    """Why the seats stand as they do, for someone who does not know the game."""
+
+    # How the game ended by its own rules, if it has.
+    sentences: Sequence[Sentence] = ()
+    # By seat: the same parts for each, which add up to its score.
+    parts: Sequence[Sequence[ScorePart]] = ()
+    # By seat: a few words, such as how far it got.
+    notes: Sequence[str] = ()
+
+
 class Spectator(Protocol[S_co]):
     """Follows a game from its public events alone, as a seat or an onlooker can."""
 
@@ -38,7 +58,15 @@ class Spectator(Protocol[S_co]):
     def view(self, seat: int | None) -> View:
         """The position after the events seen: a seat's view, or the public one."""
 
+    def changes(self) -> Changes:
+        """What is new in the public view since the last call; at the first, all of it."""
+
+    def secrets(self, seat: int) -> dict[str, Any]:
+        """The fields in which a seat's view differs from the public one, as plain JSON."""
+
     def standing(self) -> Standing: ...
+
+    def outcome(self) -> Outcome: ...
 
     def state(self, dice: Dice) -> S_co:
         """A state to search from, when a decision is due. `dice` fill in what nobody has seen."""
@@ -159,9 +187,10 @@ class Game:
     example_option: str
     # The viewer's drawing: a folder with NAME.js, and perhaps NAME.css and NAME.svg.
     static: Path
-    # The lists that a seat's view adds to the public one. An event with a `seat` may change
-    # only that seat's.
-    private_fields: Sequence[str] = ()
+    # How to win, in a sentence or two.
+    aim: str = ""
+    # Gives the rules, in Markdown.
+    rules_page: Callable[[], str] | None = None
     # The kind of event that shows sealed choices. A sealed step takes its heading in advance.
     reveal: Event = field(default_factory=Event)
 

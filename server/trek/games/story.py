@@ -68,9 +68,13 @@ def describe_fault(event: Event) -> Sentence | None:
     if event.HasField("fault"):
         return Sentence(event.fault.seat, f" faults ({_FAULTS.get(event.fault.kind, 'unknown')})")
     if event.HasField("forfeit"):
-        cause = (enum_name(FaultKind, event.forfeit.cause) or "unknown").replace("_", " ")
+        cause = fault_name(event.forfeit.cause)
         return Sentence(event.forfeit.seat, f" forfeits ({cause}) and plays on by default moves")
     return None
+
+
+def fault_name(kind: FaultKind.ValueType) -> str:
+    return (enum_name(FaultKind, kind) or "unknown").replace("_", " ")
 
 
 def describe_ending(result: Result) -> str:

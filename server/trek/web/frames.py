@@ -8,14 +8,16 @@ from trek.errors import InputError
 from trek.games.game import Rules, Sentence
 from trek.games.plain import enum_name, plain, unwrapped
 from trek.games.registry import find_game
-from trek.games.story import describe_ending, describe_fault
+from trek.games.story import describe_ending, describe_fault, fault_name
 from trek.inputs.text import plural, printable
 from trek.match.chain import BadLog, Link, head, unchain
 from trek.match.replay import Replayer, opening
-from trek.v1.game_pb2 import Event, FaultKind, Result
+from trek.v1.game_pb2 import ENDING_FORFEITS, Event, FaultKind, Forfeit, Result
 from trek.v1.log_pb2 import LogEvent, Sealed, Started
 
 Json = dict[str, Any]
+# How a step's answers stand at a frame that they bear on: not yet shown to the table, or shown.
+SEALED, OPEN = "sealed", "open"
 
 
 def finished_replay(links: Sequence[Link]) -> Json:
@@ -31,7 +33,7 @@ def finished_replay(links: Sequence[Link]) -> Json:
                 "fault": enum_name(FaultKind, answer.fault),
                 "legal": list(referee.legal.get(answer.seat, ())),
             }
-            for answer in resolved.answers
+            for answer in resolved.answers[:]
         ]
         for resolved in replayer.steps()
     ]
@@ -70,10 +72,10 @@ class _FrameBuilder:
     def __init__(self, started: Started, rules: Rules[Any], secrets: bool) -> None:
         self._game = find_game(started.game)
         self._spectator = rules.spectator()
-        shown = range(len(started.players) if secrets and self._game.private_fields else 0)
-        self._secrets = [self._secrets_of(seat) for seat in shown]
+        seats = range(len(started.players))
+        self._secret_seats = seats if secrets and any(map(self._spectator.secrets, seats)) else ()
         self._heading = "The start"
-        self._view: Json = {}
+        self._forfeits: list[Sentence] = []
 
     def frames(self, log: Sequence[LogEvent], first: int = 0) -> list[Json]:
         frames = []
@@ -89,7 +91,9 @@ class _FrameBuilder:
             case "started":
                 return self._opening(logged.started.events, wanted)
             case "resolved":
-                return self._events(logged.resolved.events, logged.resolved.step, wanted)
+                step = logged.resolved
+                asked = [answer.seat for answer in step.answers[:]]
+                return self._events(step.events[:], step.step, asked, wanted)
             case "sealed":
                 self._heading = self._spectator.heading(self._game.reveal) or self._heading
                 return [self._sealed(logged.sealed)] if wanted else []
@@ -101,65 +105,71 @@ class _FrameBuilder:
         # A seat can forfeit before the deal, when there is no position to draw yet.
         faults = list(takewhile(describe_fault, events))
         rest = events[len(faults) :]
-        return self._events([*rest[:1], *faults, *rest[1:]], None, wanted)
+        return self._events([*rest[:1], *faults, *rest[1:]], None, (), wanted)
 
-    def _events(self, events: Sequence[Event], step: int | None, wanted: bool) -> list[Json]:
+    def _events(
+        self, events: Sequence[Event], step: int | None, asked: Sequence[int], wanted: bool
+    ) -> list[Json]:
+        """A step runs on to the next decision, so it may hold turns that its answers do not touch.
+
+        Those are the turns of seats that were not asked, and all that is under a later heading.
+        """
         frames: list[Json] = []
+        shown, mover = False, None
         for event in events:
             self._spectator.see(event)
-            self._heading = self._spectator.heading(event) or self._heading
-            actor = getattr(getattr(event, event.WhichOneof("kind") or "", None), "seat", None)
-            self._secrets = [
-                self._secrets_of(seat) if actor in (None, seat) else known
-                for seat, known in enumerate(self._secrets)
-            ]
+            if heading := self._spectator.heading(event):
+                self._heading, asked = heading, () if shown else asked
+            fault = describe_fault(event)
+            shown = shown or not fault
+            if fault and event.HasField("forfeit"):
+                self._forfeits.append(_forfeit(event.forfeit, step))
             if not wanted:
                 continue
-            fault = describe_fault(event)
+            body = plain(event)
+            mover = next(iter(body.values()), {}).get("seat", mover)
             sentences = [fault] if fault else self._spectator.describe(event)
             # The first position is shown even if there is nothing to say of it.
             if sentences or (step is None and not frames):
-                frames.append(self._frame(step, plain(event), *sentences))
+                answered = asked and (mover is None or mover in asked)
+                answers = (OPEN if shown else SEALED) if answered else None
+                frames.append(self._frame(step, body, sentences, answers))
         return frames
 
     def _sealed(self, sealed: Sealed) -> Json:
-        seats = [commitment.seat for commitment in sealed.commitments]
-        line = f"{plural(len(seats), 'choice')} sealed."
-        return self._frame(sealed.step, {"sealed": {"seats": seats}}, Sentence(line))
+        seats = [commitment.seat for commitment in sealed.commitments[:]]
+        line = Sentence(f"{plural(len(seats), 'choice')} sealed.")
+        return self._frame(sealed.step, {"sealed": {"seats": seats}}, [line], SEALED)
 
     def _ending(self, result: Result) -> Json:
-        frame = self._frame(None, {"ended": {}}, Sentence(f"Game over: {describe_ending(result)}."))
-        return frame | {"heading": "Result", "ranks": result.ranks[:], "scores": result.scores[:]}
+        outcome = self._spectator.outcome()
+        told = list(outcome.sentences) or [Sentence(f"Game over: {describe_ending(result)}.")]
+        if result.ending == ENDING_FORFEITS:
+            told = [Sentence("That left nobody to play against, so the game ended early.")]
+        if self._forfeits:
+            told = [*self._forfeits, *told, Sentence("A seat that forfeits ranks below the rest.")]
+        parts = [[part._asdict() for part in parts] for parts in outcome.parts]
+        event = {"ended": {"parts": parts, "notes": list(outcome.notes)}}
+        standing = {"ranks": result.ranks[:], "scores": result.scores[:]}
+        return self._frame(None, event, told, None) | {"heading": "Result"} | standing
 
-    def _frame(self, step: int | None, event: Json, *sentences: Sentence) -> Json:
-        view, standing = plain(unwrapped(self._spectator.view(None))), self._spectator.standing()
-        changes, self._view = _changes(self._view, view), view
+    def _frame(
+        self, step: int | None, event: Json, sentences: Sequence[Sentence], answers: str | None
+    ) -> Json:
+        standing = self._spectator.standing()
         return {
             "step": step,
             "heading": self._heading,
             "event": event,
             "lines": [list(sentence.parts) for sentence in sentences],
-            "changes": changes,
-            "secrets": self._secrets,
+            "answers": answers,
+            "changes": self._spectator.changes(),
+            "secrets": list(map(self._spectator.secrets, self._secret_seats)),
             "ranks": list(standing.ranks),
             "scores": list(standing.scores),
         }
 
-    def _secrets_of(self, seat: int) -> Json:
-        view = unwrapped(self._spectator.view(seat))
-        return {field: getattr(view, field)[:] for field in self._game.private_fields}
 
-
-def _changes(old: Json, new: Json) -> Json:
-    """The fields that differ, with None for one that is gone. `a.3` is item 3 of the list `a`."""
-    changes: Json = dict.fromkeys(old.keys() - new.keys())
-    for field, value in new.items():
-        was = old.get(field)
-        if value == was:
-            continue
-        if isinstance(was, list) and len(was) == len(value) and isinstance(value[0], dict):
-            pairs = enumerate(zip(was, value, strict=True))
-            changes |= {f"{field}.{at}": item for at, (before, item) in pairs if item != before}
-        else:
-            changes[field] = value
-    return changes
+def _forfeit(forfeit: Forfeit, step: int | None) -> Sentence:
+    when = "before play" if step is None else f"at step {step}"
+    return Sentence(forfeit.seat, f" forfeited {when} ({fault_name(forfeit.cause)}).")

@@ -6,7 +6,9 @@ from trek.games.echo_tango.greedy import GreedyShip
 from trek.games.echo_tango.options import read_options
 from trek.games.echo_tango.rules import EchoTango, starting_order
 from trek.games.echo_tango.search import SearchingShip
+from trek.games.echo_tango.state import LANDING_POINTS, POPULATION_POINTS, SEED_POINTS
 from trek.games.game import Game, Scenario
+from trek.games.manual import rules_from_manual
 
 GAME = Game(
     name="echo-tango",
@@ -23,4 +25,9 @@ GAME = Game(
     starting_order=starting_order,
     example_option='board = "my-board.toml"',
     static=Path(__file__).with_name("static"),
+    aim=(
+        f"The highest score wins, whoever lands on Delta-Kilo: {POPULATION_POINTS} a population, "
+        f"{SEED_POINTS} a seed, 1 a livestock and {LANDING_POINTS} for landing."
+    ),
+    rules_page=lambda: rules_from_manual("echo-tango"),
 )

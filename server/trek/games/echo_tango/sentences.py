@@ -1,10 +1,17 @@
 """Echo-Tango's events in words."""
 
-from trek.games.echo_tango.state import LANDING_POINTS, LOWEST_HIT, MutableState, points
-from trek.games.game import Sentence
+from trek.games.echo_tango.state import (
+    LANDING_POINTS,
+    LOWEST_HIT,
+    POPULATION_POINTS,
+    SEED_POINTS,
+    MutableState,
+    points,
+)
+from trek.games.game import Outcome, ScorePart, Sentence
 from trek.inputs.text import plural
 from trek.v1 import echo_tango_pb2 as proto
-from trek.v1.game_pb2 import Event
+from trek.v1.game_pb2 import ENDING_ALL_OUT, ENDING_GOAL, ENDING_LIMIT, Event
 
 
 def describe(position: MutableState, event: Event) -> Sentence | None:
@@ -38,6 +45,30 @@ def describe(position: MutableState, event: Event) -> Sentence | None:
         case "landing":
             return Sentence(mover, f" lands, for {LANDING_POINTS} points.", detail=True)
     return None
+
+
+def outcome(position: MutableState) -> Outcome:
+    lander = position.mover if position.ending == ENDING_GOAL else None
+    told = []
+    if lander is not None:
+        told = [Sentence(lander, " landed on Delta-Kilo, which ends the game.")]
+    elif position.ending == ENDING_LIMIT:
+        told = [Sentence(f"Nobody had landed after turn {position.turn:,}, the last.")]
+    if position.ending == ENDING_ALL_OUT:
+        told.append(Sentence("Every ship is out. The later out, the higher it ranks."))
+    else:
+        told.append(Sentence("Ships rank by score, not by how far they flew."))
+    parts = [
+        [
+            ScorePart("population", ship.population, POPULATION_POINTS),
+            # A ship that is out has lost its goods.
+            ScorePart("seeds", ship.seeds if ship.population else 0, SEED_POINTS),
+            ScorePart("livestock", ship.livestock if ship.population else 0, 1),
+            ScorePart("landing", int(seat == lander), LANDING_POINTS),
+        ]
+        for seat, ship in enumerate(position.ships)
+    ]
+    return Outcome(told, parts, ["" if ship.population else "out" for ship in position.ships])
 
 
 def _roll_off(roll_off: proto.RollOff) -> Sentence:

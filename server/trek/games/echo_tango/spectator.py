@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from trek.games.chance import Dice
+from trek.games.changes import Changes
 from trek.games.echo_tango import drawing, sentences
 from trek.games.echo_tango.state import MutableState, State, Track, first_state
-from trek.games.game import Sentence, Standing
+from trek.games.echo_tango.view_changes import ViewChanges
+from trek.games.game import Outcome, Sentence, Standing
 from trek.v1.game_pb2 import ENDING_ALL_OUT, ENDING_GOAL, ENDING_LIMIT, Event, View
 
 
 class EchoTangoSpectator:
     def __init__(self, track: Track, max_turns: int, seats: int) -> None:
         self._position = MutableState(track, first_state(seats))
+        self._changes = ViewChanges(self._position)
         self._max_turns = max_turns
         self._grounded = False
         self._may_draw = False
@@ -27,8 +31,17 @@ class EchoTangoSpectator:
     def view(self, seat: int | None) -> View:
         return self._position.view()
 
+    def changes(self) -> Changes:
+        return self._changes.take()
+
+    def secrets(self, seat: int) -> dict[str, Any]:
+        return {}
+
     def standing(self) -> Standing:
         return self._position.standing()
+
+    def outcome(self) -> Outcome:
+        return sentences.outcome(self._position)
 
     def state(self, dice: Dice) -> State:
         position = self._position

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from trek.games.game import Game, Scenario
+from trek.games.manual import rules_from_manual
 from trek.games.tricky_trek.greedy import GreedyLion
 from trek.games.tricky_trek.options import read_options
 from trek.games.tricky_trek.rules import TrickyTrek, starting_order
@@ -48,6 +49,7 @@ GAME = Game(
     starting_order=starting_order,
     example_option="remove_survivors = true",
     static=Path(__file__).with_name("static"),
-    private_fields=["stomach"],
+    aim="The first lion to reach the front of the row wins. It pays for each leap with prey.",
+    rules_page=lambda: rules_from_manual("tricky-trek"),
     reveal=Event(picks=Picks()),
 )

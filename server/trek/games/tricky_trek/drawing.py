@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from trek.games.game import Sentence
+from trek.games.game import Outcome, Sentence
 from trek.games.terminal import aligned_labels, place, wrapped
 from trek.games.tricky_trek.state import ANIMALS, LION, State, front_first, prey_ahead
-from trek.v1.game_pb2 import ENDING_GOAL, Event
+from trek.v1.game_pb2 import ENDING_GOAL, ENDING_LIMIT, Event
 from trek.v1.tricky_trek_pb2 import Move
 
 _KEY = ", ".join(f"{energy} {name}" for energy, name in ANIMALS.items())
@@ -23,6 +23,19 @@ def describe(state: State, event: Event) -> list[Sentence]:
         Sentence(pick.seat, f" picks {_animals(pick.animals, '+')} ({sum(pick.animals)}).")
         for pick in event.picks.picks
     ]
+
+
+def outcome(state: State) -> Outcome:
+    told = []
+    if state.ending == ENDING_GOAL:
+        told = [Sentence(front_first(state.row)[0], " reached the front of the row.")]
+    elif state.ending == ENDING_LIMIT:
+        told = [Sentence(f"Nobody had reached the front after round {state.round:,}, the last.")]
+    ahead = (prey_ahead(state.row, seat) for seat in range(len(state.stomachs)))
+    return Outcome(
+        [*told, Sentence("Lions rank by their place in the row.")],
+        notes=[f"{prey} to go" if prey else "at the front" for prey in ahead],
+    )
 
 
 def draw(state: State, names: Sequence[str], shown: Sequence[int]) -> list[str]:

@@ -1,9 +1,11 @@
 """Follows Tricky Trek from its public events, counting every stomach on the way."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from trek.games.chance import Dice
-from trek.games.game import Sentence, Standing
+from trek.games.changes import ChangeFinder, Changes
+from trek.games.game import Outcome, Sentence, Standing
 from trek.games.tricky_trek import drawing
 from trek.games.tricky_trek.state import (
     FIRST_STOMACH,
@@ -12,7 +14,9 @@ from trek.games.tricky_trek.state import (
     after_round,
     fed,
     leap,
+    lions,
     marked_row,
+    public_row,
     standing_of,
     view_of,
 )
@@ -24,6 +28,7 @@ class TrickyTrekSpectator:
     def __init__(self, options: TrickyTrekOptions, seats: int) -> None:
         self._options = options
         self._state = State(1, bytes(range(LION, LION + seats)), (FIRST_STOMACH,) * seats)
+        self._finder = ChangeFinder()
 
     def see(self, event: Event) -> None:
         match event.WhichOneof("kind"):
@@ -39,8 +44,25 @@ class TrickyTrekSpectator:
     def view(self, seat: int | None) -> View:
         return view_of(self._state, seat)
 
+    def changes(self) -> Changes:
+        state = self._state
+        view = {
+            "round": state.round,
+            "row": list(public_row(state)),
+            "lions": lions(state),
+            "stomach": [],
+            "pending": [{"seat": seat, "animals": list(picked)} for seat, picked in state.pending],
+        }
+        return self._finder.changed(view)
+
+    def secrets(self, seat: int) -> dict[str, Any]:
+        return {"stomach": list(self._state.stomachs[seat])}
+
     def standing(self) -> Standing:
         return standing_of(self._state)
+
+    def outcome(self) -> Outcome:
+        return drawing.outcome(self._state)
 
     def state(self, dice: Dice) -> State:
         return self._state
