@@ -2,11 +2,17 @@
 
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from typing import NamedTuple
 from urllib.parse import urlsplit
+
+import uvicorn
+
+from trek.web import server
+from trek.web.app import create_app
 
 
 class Answer(NamedTuple):
@@ -37,6 +43,22 @@ class Viewer:
             assert time.monotonic() < deadline, answer.text
             time.sleep(0.05)
         return answer
+
+
+@contextmanager
+def viewer_in_thread(db_path, loopback=True):
+    """The same server as `viewer_of`, without the second that a new process takes."""
+    config = uvicorn.Config(create_app(db_path, loopback), log_config=None, ws="none")
+    running = uvicorn.Server(config)
+    with server.listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=running.run, args=[[listener]], daemon=True)
+        url = server.url_of(listener)
+        thread.start()
+        try:
+            yield Viewer(url)
+        finally:
+            running.should_exit = True
+            thread.join()
 
 
 @contextmanager

@@ -1,12 +1,22 @@
-import shutil
 from types import SimpleNamespace
 
 import pytest
 
-from tests.needs import need
 from tests.scripted import ILLEGAL, Scripted
-from tests.web.client import viewer_of
-from tests.web.records import MARKUP, NAMES, bots_named, greedy, open_cup, play_cup, store_game
+from tests.web.client import viewer_in_thread
+from tests.web.records import (
+    CONTESTANTS,
+    MARKUP,
+    NAMES,
+    SHORT,
+    TEAMS,
+    bots_named,
+    greedy,
+    open_cup,
+    play_cup,
+    store_game,
+)
+from trek.log.archive import LocalArchive, Query
 from trek.log.database import open_to_write
 from trek.v1.log_pb2 import ORIGIN_LADDER
 
@@ -42,41 +52,30 @@ def arena(tmp_path_factory):
                 db, bots_named(NAMES[:2]), "echo-tango", options={"board": f"{folder}/board.toml"}
             ),
         }
-    with viewer_of(folder / "trek.db") as viewer:
+    with viewer_in_thread(folder / "trek.db") as viewer:
         viewer.rated("/ratings")
         yield SimpleNamespace(path=folder / "trek.db", viewer=viewer, cups=cups, games=games)
 
 
-# Playwright keeps an event loop running, so it must be gone before other packages' tests run.
-@pytest.fixture(scope="module")
-def browser():
-    need("chromium")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=90_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+@pytest.fixture(scope="session")
+def contest(tmp_path_factory):
+    """More of everything than one page holds, under names that look alike, and a viewer of it."""
+    path = tmp_path_factory.mktemp("contest") / "trek.db"
+    with open_to_write(path) as db:
+        for name, format in ("Swiss", "swiss"), ("Knockout", "knockout"):
+            play_cup(db, open_cup(db, name, TEAMS, format, options=SHORT), most=2)
+        winner = open_cup(db, "Winner", CONTESTANTS[:4], options=SHORT, seats=3, scoring="winner")
+        play_cup(db, winner)
+        play_cup(db, open_cup(db, "Été", CONTESTANTS, options=SHORT))
+        game = store_game(db, bots_named(TEAMS[10:15]), options=SHORT)
+        games = list(LocalArchive(db).games(Query(newest_first=True)))
+    with viewer_in_thread(path) as viewer:
+        viewer.rated("/ratings")
+        yield SimpleNamespace(path=path, viewer=viewer, games=games, game=game)
 
 
 @pytest.fixture
-def page(browser):
-    """Fails the test if a script throws, a policy is broken or another host is asked."""
-    context = browser.new_context(viewport={"width": 1000, "height": 600})
-    context.set_default_timeout(90_000)
-    page = context.new_page()
-    problems = []
-
-    def heard(message):
-        if message.type == "error":
-            problems.append(message.text)
-
-    def asked(request):
-        if not request.url.startswith(("http://127.0.0.1:", "file:")):
-            problems.append(request.url)
-
-    page.on("pageerror", problems.append)
-    page.on("console", heard)
-    page.on("request", asked)
-    yield page
-    context.close()
-    assert not problems
+def live(tmp_path):
+    """An empty database to write to, and a viewer of it."""
+    with open_to_write(tmp_path / "trek.db") as db, viewer_in_thread(db.path) as viewer:
+        yield SimpleNamespace(db=db, viewer=viewer)

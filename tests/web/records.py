@@ -1,9 +1,11 @@
 """Fills a database with real games for the viewer to show."""
 
+import os
+import time
 from itertools import islice
 
 from tests import fake_time
-from tests.scripted import Scripted, setup
+from tests.scripted import ILLEGAL, Scripted, setup
 from trek.bots.spec import BotSpec
 from trek.log.writer import write_games
 from trek.match.setup import run_seed
@@ -17,6 +19,10 @@ from trek.v1.log_pb2 import ORIGIN_PLAY, Entry, TournamentSettings
 MARKUP = '</script><img src=x onerror="document.title=1">'
 LONG = "The Extraordinarily Long-Winded Monte Carlo Tree Search Team v12"
 NAMES = ["Ada", LONG, MARKUP, "獅子の王", "../..", "{{ 7 * 7 }} & 100%?#"]
+CLUMSY = "butterfingers"
+TEAMS = [f"Introduction to Artificial Intelligence, Team {n:02} (autumn)" for n in range(70)]
+CONTESTANTS = ["Amélie", "Søren", CLUMSY, *TEAMS[:19]]
+SHORT = {"max_rounds": 2}
 PRIVATE_COMMAND = "python3 bot.py --token=hunter2"
 
 
@@ -26,7 +32,13 @@ def greedy(name, version=""):
 
 def bots_named(names, seed=0):
     """Every other one plays well."""
-    return [Scripted(name, seed=seed) if n % 2 else greedy(name) for n, name in enumerate(names)]
+    return [_bot(name, number, seed) for number, name in enumerate(names)]
+
+
+def _bot(name, number, seed):
+    if name == CLUMSY:
+        return Scripted(name, {0: ILLEGAL}, seed)
+    return Scripted(name, seed=seed) if number % 2 else greedy(name)
 
 
 def store_game(db, bots, game="tricky-trek", seed=0, options=None, origin=ORIGIN_PLAY):
@@ -37,29 +49,35 @@ def store_game(db, bots, game="tricky-trek", seed=0, options=None, origin=ORIGIN
     return record
 
 
-def steps_of(bots, game, seed=0):
+def steps_of(bots, game, seed=0, options=None):
     """A game as an arena stores it: a record for each step."""
     records = []
 
     async def journal(record):
         records.append(record)
 
-    fake_time.run(play_game(setup(game, seed), run_seed(f"dice {seed}"), bots, journal))
+    # A long clock, so that however slowly a test runs, the game does not seem to have stalled.
+    started = setup(game, seed, options, bank_ms=600_000)
+    fake_time.run(play_game(started, run_seed(f"dice {seed}"), bots, journal))
     return records
 
 
-def open_cup(db, name, names, format="round-robin", game="tricky-trek", seats=2, deals=1):
-    started = setup(game)
+def leave_for_an_hour(db):
+    """Makes it seem that nobody has written to the database for so long."""
+    for path in db.path, f"{db.path}-wal":
+        os.utime(path, (time.time() - 3600,) * 2)
+
+
+def open_cup(db, name, names, format="round-robin", game="tricky-trek", options=None, **given):
+    started = setup(game, options=options)
     settings = TournamentSettings(
         name=name,
         game=game,
         format=format,
-        seats=seats,
-        deals=deals,
         options=started.options,
         clock=started.clock,
         entries=[Entry(player=Player(name=name), run=PRIVATE_COMMAND) for name in names],
-        scoring="pairs",
+        **{"seats": 2, "deals": 1, "scoring": "pairs"} | given,
     )
     return open_tournament(db, settings, "1")
 
@@ -70,8 +88,7 @@ def play_cup(db, cup, most=10_000):
             most -= 1
             job = make_job(cup.template(), run_seed(cup.name), fixture, table)
             job.setup.game_id, job.setup.time = setup().game_id, setup().time
-            field = bots_named(cup.names, seed=most)
-            bots = [field[entry] for entry in job.bots]
+            bots = [_bot(cup.names[entry], entry, most) for entry in job.bots]
             write_games(db, [fake_time.run(play_game(job.setup, job.dice_seed, bots))])
     cup.refresh(db)
     return cup

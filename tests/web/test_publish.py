@@ -8,7 +8,7 @@ import pytest
 from tests.web.records import MARKUP, NAMES
 from trek.errors import InputError, TrekError
 from trek.log.database import open_to_read
-from trek.web.offline import publish
+from trek.web.publishing import publish
 
 
 def published(path, folder, games, name=MARKUP):

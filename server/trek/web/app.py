@@ -17,14 +17,20 @@ from starlette.types import ASGIApp
 from trek.errors import InputError, TrekError
 from trek.inputs.text import printable
 from trek.web.assets import GAME_FOLDERS, STATIC
-from trek.web.handlers import Notice, Site
-from trek.web.pages import templates
+from trek.web.handlers import game_list, overview, replays, standings
+from trek.web.names import Names
+from trek.web.notices import Notice
+from trek.web.pages import Pages, templates
 from trek.web.security import SecurityMiddleware
+from trek.web.site import Site
+
+# It gives a page, a page and its status, or something else than a page.
+Handler = Callable[[Site, Request], str | tuple[str, int] | Response]
 
 
 def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:
     """With `loopback`, it answers only requests that name this machine as their host."""
-    site = Site(db_path)
+    site = Site(db_path, loopback)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -33,33 +39,39 @@ def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:
             yield
 
     def explain(request: Request, error: Exception) -> Response:
-        notice = _as_notice(error)
+        notice = _as_notice(site, error)
         # Onlookers need not learn where the file is.
         text = printable(notice.text.replace(f"{db_path}:", f"{db_path.name}:"))
-        page = site.pages.notice(notice.title, text, notice.hints)
+        page = Pages(site.links, Names(notice.choices)).notice(notice, text)
         return _page(request, page, notice.status)
 
-    def route(path: str, answer: Callable[[Request], str | Response]) -> Route:
+    def route(path: str, handler: Handler) -> Route:
         def endpoint(request: Request) -> Response:
-            answered = answer(request)
-            return _page(request, answered) if isinstance(answered, str) else answered
+            answer = handler(site, request)
+            if isinstance(answer, Response):
+                return answer
+            return _page(request, answer) if isinstance(answer, str) else _page(request, *answer)
 
         return Route(path, endpoint)
 
     drawings = StaticFiles()
     drawings.all_directories += GAME_FOLDERS
     routes = [
-        route("/", site.home),
-        route("/tournaments", site.tournaments),
-        route("/tournament", site.standings),
-        route("/ladder", site.standings),
-        route("/ratings", site.standings),
-        route("/bot", site.bot),
-        route("/games", site.games),
-        route("/game/{id}", site.game),
-        route("/game/{id}/frames", site.frames),
-        route("/game/{id}/log", site.download),
-        route("/watch", site.watch),
+        route("/", overview.home),
+        route("/tournaments", overview.tournament_list),
+        route("/rules/{game}", overview.rules),
+        route("/tournament", standings.standings),
+        route("/ladder", standings.standings),
+        route("/ratings", standings.standings),
+        route("/crosstable", standings.crosstable),
+        route("/round", standings.tournament_round),
+        route("/bot", standings.bot),
+        route("/faults", standings.faults),
+        route("/games", game_list.games),
+        route("/game/{id}", replays.game),
+        route("/game/{id}/frames", replays.frames),
+        route("/game/{id}/log", replays.download),
+        route("/watch", replays.watch),
         Mount("/static/games", drawings),
         Mount("/static", StaticFiles(directory=STATIC)),
     ]
@@ -72,15 +84,16 @@ def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:
     return SecurityMiddleware(app, loopback)
 
 
-def _as_notice(error: Exception) -> Notice:
+def _as_notice(site: Site, error: Exception) -> Notice:
     if isinstance(error, Notice):
         return error
     if isinstance(error, InputError):
-        return Notice(404, "Not found", str(error))
+        # The page leads to the list, and the command would need its --db.
+        return Notice(404, "Not found", str(error).removesuffix("; `trekctl games` lists them"))
     if getattr(error, "status_code", None) == 404:
         return Notice(404, "Not found", "There is no page at this address.")
     text = str(error) if isinstance(error, TrekError) else "The database may be damaged."
-    return Notice(500, "This page cannot be shown", text, "trekctl verify --all")
+    return Notice(500, "This page cannot be shown", text, site.command("verify --all"))
 
 
 def _page(request: Request, html: str, status: int = 200) -> Response:

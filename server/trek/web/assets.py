@@ -24,8 +24,12 @@ def text(name: str) -> str:
 
 
 def styles(game: str | None) -> list[str]:
-    names = ["panels", "player", f"games/{game}"] if game else ["pages", "charts"]
-    return [f"{name}.css" for name in ["base", *names] if text(f"{name}.css")]
+    names = (
+        ["panels", "player", "result", "phone", f"games/{game}"]
+        if game
+        else ["pages", "lists", "charts"]
+    )
+    return [f"{name}.css" for name in ["base", "rules", *names] if text(f"{name}.css")]
 
 
 def script(game: str | None) -> str:

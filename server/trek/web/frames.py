@@ -127,7 +127,8 @@ class _FrameBuilder:
             if not wanted:
                 continue
             body = plain(event)
-            mover = next(iter(body.values()), {}).get("seat", mover)
+            for fields in body.values():
+                mover = fields.get("seat", mover)
             sentences = [fault] if fault else self._spectator.describe(event)
             # The first position is shown even if there is nothing to say of it.
             if sentences or (step is None and not frames):

@@ -5,10 +5,14 @@ Names go in queries or are numbered, since a name may be `..` or hold a slash.
 
 import re
 from collections.abc import Collection, Mapping
-from urllib.parse import quote, urlencode
+from functools import lru_cache
+from urllib.parse import quote, quote_plus
 
 from trek.rating.results import BotId
 from trek.web.rating_group import TOURNAMENT, Scope
+
+# A crosstable grows with the square of the field, so a folder holds none for more bots.
+_MOST_PUBLISHED_CROSSED = 200
 
 
 class Links:
@@ -25,13 +29,30 @@ class Links:
     def group(self, scope: Scope, page: int = 1) -> str | None:
         return None
 
-    def bot(self, scope: Scope, bot: BotId) -> str | None:
+    def crosstable(self, scope: Scope, rows: int = 1, columns: int = 1) -> str | None:
+        """`rows` and `columns` are page numbers."""
         return None
 
-    def games(self, scope: Scope, bot: str | None = None) -> str | None:
+    def round(self, scope: Scope, number: int, page: int = 1) -> str | None:
+        return None
+
+    def bot(self, scope: Scope, bot: BotId, page: int = 1) -> str | None:
+        return None
+
+    def faults(self, scope: Scope, bot: BotId, page: int = 1) -> str | None:
+        return None
+
+    def games(self, scope: Scope, bot: BotId | None = None, page: int = 1) -> str | None:
+        return None
+
+    def meetings(self, scope: Scope, bot: BotId, other: BotId, first: bool = False) -> str | None:
+        """Two bots' games; with `first`, only those in which one of them came first."""
         return None
 
     def game(self, game_id: str) -> str | None:
+        return None
+
+    def rules(self, game: str) -> str | None:
         return None
 
 
@@ -46,23 +67,40 @@ class ServedLinks(Links):
 
     def group(self, scope: Scope, page: int = 1) -> str:
         key = "name" if scope.kind == TOURNAMENT else "game"
-        return address(f"/{scope.kind}", {key: scope.name, "page": page if page > 1 else None})
+        return address(f"/{scope.kind}", {key: scope.name, "page": _later(page)})
 
-    def bot(self, scope: Scope, bot: BotId) -> str:
-        return address("/bot", {"name": bot[0], "version": bot[1], scope.kind: scope.name})
+    def crosstable(self, scope: Scope, rows: int = 1, columns: int = 1) -> str:
+        query = {scope.kind: scope.name, "page": _later(rows), "columns": _later(columns)}
+        return address("/crosstable", query)
 
-    def games(self, scope: Scope, bot: str | None = None) -> str:
-        return address("/games", scope.filters() | {"bot": bot})
+    def round(self, scope: Scope, number: int, page: int = 1) -> str:
+        return address("/round", {scope.kind: scope.name, "number": number, "page": _later(page)})
+
+    def bot(self, scope: Scope, bot: BotId, page: int = 1) -> str:
+        return address("/bot", _bot_query(scope, bot, page))
+
+    def faults(self, scope: Scope, bot: BotId, page: int = 1) -> str:
+        return address("/faults", _bot_query(scope, bot, page))
+
+    def games(self, scope: Scope, bot: BotId | None = None, page: int = 1) -> str:
+        return address("/games", {**scope.filters(bot), "page": _later(page)})
+
+    def meetings(self, scope: Scope, bot: BotId, other: BotId, first: bool = False) -> str:
+        return address("/games", {**scope.filters(bot, other), "first": first and "either"})
 
     def game(self, game_id: str) -> str:
         return f"/game/{quote(game_id, safe='')}"
+
+    def rules(self, game: str) -> str:
+        return f"/rules/{quote(game, safe='')}"
 
 
 class FolderLinks(Links):
     """One tournament's files, side by side."""
 
     def __init__(self, bots: Mapping[BotId, int], game_ids: Collection[str]) -> None:
-        self._bots = bots
+        # By name, since a tournament has one version of each.
+        self.numbers = {name: index + 1 for (name, _), index in bots.items()}
         self._game_ids = {each for each in game_ids if re.fullmatch("[a-z0-9]{1,64}", each)}
 
     def asset(self, name: str) -> str:
@@ -74,19 +112,51 @@ class FolderLinks(Links):
     def group(self, scope: Scope, page: int = 1) -> str:
         return self.home() if page == 1 else f"standings-{page}.html"
 
-    def bot(self, scope: Scope, bot: BotId) -> str | None:
-        return f"bot-{self._bots[bot] + 1}.html" if bot in self._bots else None
+    def crosstable(self, scope: Scope, rows: int = 1, columns: int = 1) -> str | None:
+        fits = len(self.numbers) <= _MOST_PUBLISHED_CROSSED
+        return f"crosstable-{rows}-{columns}.html" if fits else None
 
-    def games(self, scope: Scope | None = None, bot: str | None = None) -> str | None:
-        return self.games_page(1) if bot is None else None
+    def round(self, scope: Scope, number: int, page: int = 1) -> str:
+        return f"round-{number}-{page}.html"
 
-    def games_page(self, page: int) -> str:
-        return f"games-{page}.html"
+    def bot(self, scope: Scope, bot: BotId, page: int = 1) -> str | None:
+        return self._of_bot("bot", bot, page)
+
+    def faults(self, scope: Scope, bot: BotId, page: int = 1) -> str | None:
+        return self._of_bot("faults", bot, page)
+
+    def games(
+        self, scope: Scope | None = None, bot: BotId | None = None, page: int = 1
+    ) -> str | None:
+        return self._of_bot("games-of", bot, page) if bot else f"games-{page}.html"
+
+    def meetings(self, scope: Scope, bot: BotId, other: BotId, first: bool = False) -> str | None:
+        only = "&first=either" if first else ""
+        return f"{self.games(scope, bot)}#opponent={self.numbers[other[0]]}{only}"
 
     def game(self, game_id: str) -> str | None:
         return f"game-{game_id}.html" if game_id in self._game_ids else None
 
+    def rules(self, game: str) -> str:
+        return "rules.html"
+
+    def _of_bot(self, kind: str, bot: BotId, page: int) -> str | None:
+        number = self.numbers.get(bot[0])
+        return f"{kind}-{number}{f'-{page}' if page > 1 else ''}.html" if number else None
+
 
 def address(path: str, query: Mapping[str, object]) -> str:
-    given = urlencode({key: value for key, value in query.items() if value})
+    given = "&".join(f"{key}={_quoted(str(value))}" for key, value in query.items() if value)
     return f"{path}?{given}" if given else path
+
+
+# A crosstable names each bot in scores of addresses.
+_quoted = lru_cache(maxsize=1024)(quote_plus)
+
+
+def _later(page: int) -> int | None:
+    return page if page > 1 else None
+
+
+def _bot_query(scope: Scope, bot: BotId, page: int) -> dict[str, object]:
+    return {"name": bot[0], "version": bot[1], scope.kind: scope.name, "page": _later(page)}

@@ -1,28 +1,35 @@
 """Fills in the templates. The server, a published folder and a single file share these pages."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
 
 from trek.games.registry import GAMES
 from trek.inputs.text import plural, printable
+from trek.log.database import Database
 from trek.log.index import Listing
 from trek.log.ratings import RatingRow
 from trek.rating.elo import Rating
 from trek.v1.log_pb2 import ORIGIN_LADDER, Started
 from trek.web import assets, charts
+from trek.web.filter_choices import CHOICES
 from trek.web.frames import Json
+from trek.web.game_search import NO_VERSION, VERSION_LETTERS, GameSearch, result_of
 from trek.web.links import Links, address
+from trek.web.names import Names
+from trek.web.notices import Notice
+from trek.web.paging import Page
+from trek.web.queries import RecentGames
 from trek.web.rating_group import (
     LADDER,
     RATINGS,
     TOURNAMENT,
-    BotActivity,
     RatingGroup,
     Scope,
     Standings,
@@ -31,10 +38,8 @@ from trek.web.rating_group import (
 from trek.web.security import POLICY
 
 ROWS_A_PAGE = 100
-GAMES_A_PAGE = 50
-LATEST_GAMES = 8
-_CROSSTABLE_BOTS = 20
-_MOST_VERSIONS = 12
+FAULTS_A_PAGE = 200
+CROSSED_A_PAGE = 32
 
 
 @cache
@@ -56,6 +61,8 @@ def templates() -> Environment:
         "plural": plural,
         "points": lambda points: f"{points:,.1f}".removesuffix(".0"),
         "printable": printable,
+        "rules": _rules,
+        "version": lambda version: (version or NO_VERSION)[:VERSION_LETTERS],
         "words": lambda word: (word or "").replace("_", " ").replace("-", " "),
     }
     environment.globals |= {
@@ -64,6 +71,8 @@ def templates() -> Environment:
         "address": address,
         "assets": assets,
         "bot_of": bot_of,
+        "result_of": result_of,
+        "CHOICES": CHOICES,
         "GAMES": GAMES,
     }
     for name in environment.list_templates():
@@ -79,43 +88,80 @@ def _moment(seconds: int) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
 
 
+@cache
+def _rules(game: str) -> str:
+    """As HTML; empty if the game has no page. Any markup or picture in it stays text."""
+    page = GAMES[game].rules_page if game in GAMES else None
+    markdown = MarkdownIt("js-default").disable("image")
+    return str(markdown.render(page())) if page else ""
+
+
 class Pages:
-    def __init__(self, links: Links) -> None:
+    """`names` are all that a reader might mix up, and `stalled` the ids of games that stand still.
+
+    `db_flag` ends the commands that pages suggest.
+    """
+
+    def __init__(
+        self,
+        links: Links,
+        names: Names | None = None,
+        stalled: Collection[str] = (),
+        db_flag: str = "",
+    ) -> None:
         self.links = links
+        self._names = names or Names()
+        self._shared = {"links": links, "names": self._names, "stalled": stalled, "db": db_flag}
 
     def render(self, template: str, drawn: str | None = None, /, **values: object) -> str:
         """`drawn` is the game whose player the page holds."""
         policy = POLICY if self.links.home() else _inline_policy(drawn)
         page = templates().get_template(f"{template}.html")
-        return page.render(values, page=template, links=self.links, drawn=drawn, policy=policy)
+        return page.render(self._shared | values, page=template, drawn=drawn, policy=policy)
 
-    def notice(self, title: str, text: str, hints: Sequence[str] = ()) -> str:
-        """`hints` are commands to try."""
-        return self.render("notice", title=title, text=text, hints=hints)
+    def notice(self, notice: Notice, text: str) -> str:
+        return self.render("notice", notice=notice, text=text)
 
     def standings(
         self,
         scope: Scope,
         standings: Standings,
-        page: int,
-        latest: Sequence[Listing],
-        running: Sequence[Listing] = (),
+        number: int,
+        recent: RecentGames,
         siblings: Sequence[Scope] = (),
     ) -> str:
-        last = page_count(len(standings.rows), ROWS_A_PAGE)
-        page = min(page, last)
+        link = partial(self.links.group, scope)
+        page = Page.numbered(number, ROWS_A_PAGE, len(standings.rows), link)
         return self.render(
             "standings",
             scope=scope,
             standings=standings,
-            rows=standings.rows[(page - 1) * ROWS_A_PAGE : page * ROWS_A_PAGE],
-            earlier=self.links.group(scope, page - 1) if page > 1 else None,
-            later=self.links.group(scope, page + 1) if page < last else None,
-            crossed=standings.rows[:_CROSSTABLE_BOTS],
-            by_name={row.name: row for row in standings.rows},
-            latest=latest,
-            running=running,
+            rows=page.of(standings.rows),
+            paging=page,
+            recent=recent,
             siblings=siblings,
+        )
+
+    def crosstable(self, scope: Scope, standings: Standings, down: int, across: int) -> str:
+        """`down` and `across` are the page numbers of its rows and of its columns."""
+        link, bots = partial(self.links.crosstable, scope), len(standings.rows)
+        rows: Page = Page.numbered(down, CROSSED_A_PAGE, bots, lambda n: link(n, columns.number))
+        columns: Page = Page.numbered(across, CROSSED_A_PAGE, bots, lambda n: link(rows.number, n))
+        return self.render(
+            "crosstable", scope=scope, standings=standings, rows=rows, columns=columns
+        )
+
+    def round(self, scope: Scope, standings: Standings, number: int, page_number: int) -> str:
+        rounds = standings.progress.rounds if standings.progress else []
+        link, shown = partial(self.links.round, scope), rounds[number - 1]
+        page = Page.numbered(page_number, ROWS_A_PAGE, len(shown.tables), partial(link, number))
+        return self.render(
+            "round",
+            scope=scope,
+            standings=standings,
+            round=shown,
+            rounds=Page.numbered(number, 1, len(rounds), link),
+            paging=page,
         )
 
     def bot(
@@ -124,54 +170,55 @@ class Pages:
         standings: Standings,
         row: RatingRow,
         latest: Sequence[Listing],
+        number: int,
         siblings: Sequence[Scope] = (),
     ) -> str:
+        """`number` is the page of its opponents."""
         bot = bot_of(row)
         ratings: list[tuple[int, Rating | RatingRow]] = [
             (games, past[bot])
             for games, past in sorted(group.past.items())
             if bot in past and games < standings.games
         ]
-        scores = ((other, standings.score(row, other)) for other in standings.rows)
-        opponents = [(other, score) for other, score in scores if score.games]
+        opponents, link = standings.opponents(row), partial(self.links.bot, group.scope, bot)
+        page = Page.numbered(number, ROWS_A_PAGE, len(opponents), link)
         return self.render(
             "bot",
             scope=group.scope,
             standings=standings,
             row=row,
             history=charts.history([*ratings, (standings.games, row)]),
-            opponents=opponents[:ROWS_A_PAGE],
-            opponent_count=len(opponents),
-            activity=group.activity.get(bot) or BotActivity(),
-            versions=[each for each in standings.bots if each[0] == row.name][-_MOST_VERSIONS:],
+            opponents=page.of(opponents),
+            paging=page,
+            activity=group.activity_of(bot),
+            versions=[each for each in standings.bots if each[0] == row.name],
             latest=latest,
             siblings=siblings,
         )
 
-    def games(
-        self,
-        games: Sequence[Listing],
-        newer: str | None,
-        older: str | None,
-        filters: Mapping[str, str | None],
-        **values: object,
-    ) -> str:
-        return self.render(
-            "games", games=games, newer=newer, older=older, filters=filters, **values
-        )
+    def faults(self, db: Database, group: RatingGroup, row: RatingRow, number: int) -> str:
+        scope, bot = group.scope, bot_of(row)
+        kinds, link = group.activity_of(bot).faults, partial(self.links.faults, scope, bot)
+        page = Page.numbered(number, FAULTS_A_PAGE, kinds.total(), link)
+        faults = GameSearch(db, scope.filters(bot)).faults(page.start, page.end)
+        return self.render("faults", scope=scope, row=row, kinds=kinds, faults=faults, paging=page)
 
-    def game(self, started: Started, replay: Json, moment: str = "") -> str:
+    def game(self, started: Started, replay: Json, moment: str = "", watching: bool = False) -> str:
+        """With `watching` it is a projector's, which goes on to games of any kind."""
         if started.tournament:
             scope = Scope(TOURNAMENT, started.tournament)
         else:
             scope = Scope(LADDER if started.origin == ORIGIN_LADDER else RATINGS, started.game)
         return self.render(
-            "game", started.game, started=started, replay=replay, scope=scope, opens_at=moment
+            "game",
+            started.game,
+            started=started,
+            replay=replay,
+            pieces=[self._names.pieces(player.name) for player in started.players],
+            scope=scope,
+            opens_at=moment,
+            watching=watching,
         )
-
-
-def page_count(items: int, size: int) -> int:
-    return max(1, -(-items // size))
 
 
 def _inline_policy(game: str | None) -> str:

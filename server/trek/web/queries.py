@@ -1,25 +1,33 @@
 """Reads the games that pages list or play."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from trek.log.archive import LocalArchive, Query
+from trek.log.archive import LocalArchive
 from trek.log.database import Database
-from trek.log.index import FINISHED, GameRow, Listing
+from trek.log.index import FINISHED, RUNNING, GameRow, Listing
 from trek.match.chain import BadLog, Link
 from trek.v1.log_pb2 import LogEvent, Started
 from trek.web.frames import Json, finished_replay, running_replay
+from trek.web.game_search import Filters, GameSearch
 
-FILTERS = ("game", "tournament", "bot", "origin", "status")
-Filters = Mapping[str, str | None]
+LATEST_GAMES = 8
+_RUNNING_GAMES = 12
 
 
-def find_games(
-    db: Database, filters: Filters, limit: int, after: str | None = None, newest_first: bool = True
-) -> list[Listing]:
-    game, tournament, bot, origin, status = map(filters.get, FILTERS)
-    query = Query(game, tournament, bot, origin, status, newest_first, after, limit)
-    return list(LocalArchive(db).games(query))
+class RecentGames(NamedTuple):
+    """The latest that have finished, and the latest of the `running_count` that have not."""
+
+    latest: Sequence[Listing]
+    running: Sequence[Listing] = ()
+    running_count: int = 0
+
+
+def recent_games(db: Database, filters: Filters) -> RecentGames:
+    running = GameSearch(db, {**filters, "status": RUNNING})
+    with db.snapshot():
+        latest = GameSearch(db, {**filters, "status": FINISHED}).latest(LATEST_GAMES)
+        return RecentGames(latest, running.latest(_RUNNING_GAMES), running.count())
 
 
 class StoredGame(NamedTuple):

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from trek.errors import InputError
@@ -14,6 +15,7 @@ from trek.rating.pair_scores import Floats, PairScores
 from trek.rating.results import BotId, Results, Score
 from trek.tournament.standings import standings
 from trek.tournament.state import Tournament
+from trek.web.game_search import NO_VERSION, VERSION_LETTERS, FaultRef
 from trek.web.tournament_summary import TournamentSummary, summary_of
 
 RATINGS, LADDER, TOURNAMENT = KINDS = ("ratings", "ladder", "tournament")
@@ -29,19 +31,23 @@ class Scope(NamedTuple):
     kind: str
     name: str
 
-    def filters(self) -> dict[str, str | None]:
-        """The fields of a `Query` that finds its games."""
-        if self.kind == TOURNAMENT:
-            return {"tournament": self.name}
-        return {"game": self.name, "origin": LADDER if self.kind == LADDER else None}
-
-
-class FaultRef(NamedTuple):
-    """One fault."""
-
-    game_id: str
-    step: int
-    kind: str
+    def filters(
+        self, bot: BotId | None = None, opponent: BotId | None = None
+    ) -> dict[str, str | None]:
+        """Those that find its games: all of them, or one bot's, or those of two bots."""
+        found: dict[str, str | None] = {"tournament": self.name}
+        if self.kind != TOURNAMENT:
+            found = {"game": self.name, "origin": LADDER if self.kind == LADDER else None}
+        for named, name, version in (
+            (bot, "bot", "version"),
+            (opponent, "opponent", "opponent_version"),
+        ):
+            if named:
+                found[name] = named[0]
+                # A tournament has one version of each bot.
+                if self.kind != TOURNAMENT:
+                    found[version] = (named[1] or NO_VERSION)[:VERSION_LETTERS]
+        return found
 
 
 @dataclass(slots=True)
@@ -71,6 +77,21 @@ class Standings:
     scores: Floats
     progress: TournamentSummary | None
 
+    @cached_property
+    def names(self) -> dict[str, RatingRow]:
+        """A row for each name: in a tournament, its only one."""
+        return {row.name: row for row in self.rows}
+
+    @property
+    def first_only(self) -> bool:
+        """Whether some games of two bots do not count between them, since neither came first."""
+        progress = self.progress
+        return progress is not None and progress.scoring == "winner" and progress.seats > 2
+
+    def opponents(self, row: RatingRow) -> list[tuple[RatingRow, Score]]:
+        scores = ((other, self.score(row, other)) for other in self.rows)
+        return [(other, score) for other, score in scores if score.games]
+
     def score(self, first: RatingRow, second: RatingRow) -> Score:
         own, other = self.bots[bot_of(first)], self.bots[bot_of(second)]
         points = float(self.scores[own, other])
@@ -95,6 +116,9 @@ class RatingGroup:
         self.tournament: Tournament | None = None
         self.stale = False
         self.rests_until = 0.0
+
+    def activity_of(self, bot: BotId) -> BotActivity:
+        return self.activity.get(bot) or BotActivity()
 
     def fit(self) -> None:
         began = time.monotonic()

@@ -17,6 +17,8 @@ _HEADERS = {
     "x-content-type-options": "nosniff",
     "referrer-policy": "no-referrer",
     "cache-control": "no-cache",
+    # By this, an open page tells the viewer's answers from those of a proxy that cannot reach it.
+    "trekctl-viewer": "1",
 }
 _WRONG_HOST = "This viewer answers only as localhost. To share it, start it with --host.\n"
 

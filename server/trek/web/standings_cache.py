@@ -15,12 +15,12 @@ from trek.log.database import Database, open_to_read
 from trek.log.index import FINISHED, Listing
 from trek.match.chain import BadLog
 from trek.tournament.state import Tournament
+from trek.web.game_search import FaultRef
 from trek.web.rating_group import (
     LADDER,
     RATINGS,
     TOURNAMENT,
     BotActivity,
-    FaultRef,
     RatingGroup,
     Scope,
     bot_of,

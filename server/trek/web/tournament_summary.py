@@ -1,15 +1,13 @@
-"""How far a tournament has got: its count of games, its latest round, and a knockout's bracket."""
+"""How far a tournament has got: its count of games and the tables of its rounds."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from trek.log.index import FINISHED
-from trek.tournament.formats.base import PlayedRound
+from trek.tournament.formats.base import Computed, PlayedRound
 from trek.tournament.formats.knockout import Knockout
 from trek.tournament.state import Tournament
 
-# Earlier rounds of a bracket, and further tables of a round, are left out.
-_MOST_TABLES = 32
 _ROUND_NAMES = {1: "Final", 2: "Semi-finals", 4: "Quarter-finals"}
 
 
@@ -39,8 +37,8 @@ class TournamentSummary(NamedTuple):
     played: int
     total: int
     head: str
-    bracket: Sequence[Column]
-    latest_round: Column | None
+    # A knockout's bracket, with the rounds to come, or a Swiss's rounds so far.
+    rounds: Sequence[Column]
 
 
 def summary_of(tournament: Tournament) -> TournamentSummary:
@@ -56,16 +54,22 @@ def summary_of(tournament: Tournament) -> TournamentSummary:
         opened.time,
         *tournament.progress(),
         tournament.head.hex(),
-        _bracket(tournament, rules) if isinstance(rules, Knockout) else [],
-        _latest_round(tournament) if settings.format == "swiss" and tournament.rounds else None,
+        _bracket(tournament, rules) if isinstance(rules, Knockout) else _swiss(tournament),
     )
 
 
-def _latest_round(tournament: Tournament) -> Column:
-    played = tournament.rounds[-1].as_played()
-    tables = [_sides(played, table) for table in range(len(played.round.tables))]
-    byes = [[Side(bot)] for bot in played.round.byes]
-    return Column(f"Round {len(tournament.rounds)}", [*tables, *byes][:_MOST_TABLES])
+def _swiss(tournament: Tournament) -> list[Column]:
+    history = tournament.history() if tournament.settings.format == "swiss" else []
+    return [Column(f"Round {number}", _tables(played)) for number, played in enumerate(history, 1)]
+
+
+def _tables(played: PlayedRound) -> Sequence[Sequence[Side]]:
+    """Worked out as they are read, since most never are. The byes come last."""
+    paired, byes = len(played.round.tables), played.round.byes
+    return Computed(
+        paired + len(byes),
+        lambda at: _sides(played, at) if at < paired else [Side(byes[at - paired])],
+    )
 
 
 def _sides(played: PlayedRound, table: int, winner: str | None = None) -> list[Side]:
@@ -89,7 +93,7 @@ def _bracket(tournament: Tournament, knockout: Knockout) -> list[Column]:
             tables = [[Side(bot) for bot in pair] for pair in pairs]
         columns.append(Column(_ROUND_NAMES.get(len(pairs), f"Round of {len(slots)}"), tables))
         slots = [next((side.bot for side in tie if side.through), None) for tie in tables]
-    return [column for column in columns if len(column.tables) <= _MOST_TABLES]
+    return columns
 
 
 def _ties(

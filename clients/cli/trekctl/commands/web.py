@@ -7,7 +7,7 @@ from trek.inputs.text import plural, quoted
 from trek.log import tournaments
 from trek.log.database import open_to_read
 from trek.run.lineup import MAX_GAMES
-from trek.web import offline, server
+from trek.web import publishing, server
 from trekctl.options import db_option
 from trekctl.output import note, progress_bar, say
 
@@ -55,13 +55,13 @@ def web(host: str, port: int, db: Path) -> None:
     type=click.IntRange(0, MAX_GAMES),
     default=1000,
     show_default=True,
-    help="How many of the latest games get a replay. The standings count them all.",
+    help="How many games get a replay. The bots share them evenly; every game is listed.",
 )
 @db_option
 def publish(folder: Path, tournament: str | None, games: int, db: Path) -> None:
     """Write a tournament as a static site.
 
-    The standings, a page for each bot and the replays, to open from the disk or put on any web
+    The standings, each bot's page and games, and replays, to open from the disk or put on any web
     host. DIR must be new, empty or an earlier site, which is then brought up to date.
 
     \b
@@ -71,7 +71,7 @@ def publish(folder: Path, tournament: str | None, games: int, db: Path) -> None:
     """
     with open_to_read(db) as database, progress_bar("Publishing") as progress:
         name = tournaments.latest(database).name if tournament is None else tournament
-        written, total = offline.publish(database, name, folder, games, progress)
+        written, total = publishing.publish(database, name, folder, games, progress)
     rest = f" of {total:,}; --games raises that" if written < total else ""
     note(f"Wrote {quoted(name)} with {plural(written, 'replay')}{rest}.")
     say(str(folder / "index.html"))

@@ -1,15 +1,18 @@
 // A game as trek/web/frames.py sends it, and the addresses of its moments.
-import { item } from "./dom.js";
+import { find, item } from "./dom.js";
 
 /** @typedef {Record<string, unknown>} Fields */
 /** @typedef {{ seat: number, action: string, think_us: number, fault: string | null, legal: string[] }} Answer */
+/** @typedef {{ name: string, number: number, each: number }} ScorePart */
+/** Both are by seat, or empty. @typedef {{ parts: ScorePart[][], notes: string[] }} Ending */
 /**
  * @template View, Event
  * @typedef {object} Frame
  * @property {number | null} step Null before the first step and after the last.
  * @property {string} heading
- * @property {Event & { sealed?: { seats: number[] }, fault?: { seat: number }, forfeit?: { seat: number }, ended?: object }} event
+ * @property {Event & { sealed?: { seats: number[] }, fault?: { seat: number }, forfeit?: { seat: number }, ended?: Ending }} event
  * @property {(string | number)[][]} lines A number mentions a seat.
+ * @property {"sealed" | "open" | null} answers How the step's answers stand, if they bear on it.
  * @property {Fields} changes From the view of the frame before.
  * @property {View} view The public one, after the event.
  * @property {Partial<View>[]} secrets What each seat's view adds; empty while the game runs.
@@ -20,7 +23,9 @@ import { item } from "./dom.js";
  * @template View, Event, Options
  * @typedef {object} Replay
  * @property {string} game_id
+ * @property {string} game
  * @property {string[]} players
+ * @property {string[][]} names By seat, in pieces: every second one tells it from similar names.
  * @property {Options} options
  * @property {number} events How many of the log's events it covers.
  * @property {Frame<View, Event>[]} frames
@@ -30,9 +35,15 @@ import { item } from "./dom.js";
 /** @typedef {Frame<unknown, unknown>} AnyFrame */
 /** @typedef {Replay<unknown, unknown, unknown>} AnyReplay */
 
-/** Reads a replay, and gives each frame its whole view. @param {string} json */
-export function readReplay(json) {
-  const replay = /** @type {AnyReplay} */ (JSON.parse(json));
+/** The replay that a game's page holds. @param {Document} page */
+export function readPage(page) {
+  const names = JSON.parse(find("#player", HTMLElement, page).dataset.names ?? "");
+  return readReplay(find("#replay", HTMLElement, page).textContent, names);
+}
+
+/** Reads a replay, and gives each frame its whole view. @param {string} json @param {string[][]} names */
+export function readReplay(json, names) {
+  const replay = /** @type {AnyReplay} */ ({ ...JSON.parse(json), names });
   /** @type {Fields} */
   let view = {};
   for (const frame of replay.frames) {
@@ -40,7 +51,7 @@ export function readReplay(json) {
     for (const [path, value] of Object.entries(frame.changes)) {
       const [field = "", index] = path.split(".");
       const list = view[field];
-      view[field] = index && Array.isArray(list) ? list.with(Number(index), value) : value;
+      view[field] = index && Array.isArray(list) ? list.toSpliced(Number(index), 1, value) : value;
     }
     frame.view = view;
   }

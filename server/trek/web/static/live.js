@@ -1,37 +1,55 @@
 // Brings a page up to date in place, so that focus, scrolling and half-typed filters stay.
 import { find, isCalm } from "./dom.js";
+import { morph } from "./morph.js";
 
-let shownTag = "";
+const TIMEOUT_MS = 30_000;
+let shownBody = "";
 
-/** Fetches from the server, and shows whether it answers. @param {string} url */
+/** Fetches from the viewer, and shows whether it answers. Null if it does not. @param {string} url */
 export async function ask(url) {
-  const offline = find("#offline", HTMLElement);
-  try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(30_000) });
-    const body = await response.text();
-    offline.hidden = true;
-    return { status: response.status, tag: response.headers.get("etag") ?? "", body };
-  } catch {
-    offline.hidden = false;
-    return null;
-  }
+  const answer = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) })
+    .then(async (response) => {
+      const { status, headers, url } = response;
+      // Anything else is from a proxy that cannot reach the viewer.
+      if (!headers.has("trekctl-viewer")) return null;
+      return { status, headers, url, body: await response.text() };
+    })
+    .catch(() => null);
+  find("#offline", HTMLElement).hidden = answer !== null;
+  document.body.classList.toggle("offline", answer === null);
+  return answer;
 }
 
-/** Updates the parts that are marked `data-live`. */
+/** @param {string} html */
+export function parse(html) {
+  return new DOMParser().parseFromString(html, "text/html");
+}
+
+/** Updates the parts that are marked `data-live`, and says whether the viewer answered. */
 export async function refresh() {
   const answer = await ask(location.href);
-  if (!answer?.tag || answer.tag === shownTag) return;
-  shownTag = answer.tag;
-  const fresh = new DOMParser().parseFromString(answer.body, "text/html");
+  if (!answer || answer.body === shownBody) return answer !== null;
+  const fresh = parse(answer.body);
   const parts = [...fresh.querySelectorAll("[data-live]")];
   if (!parts.length || !parts.every((part) => document.getElementById(part.id))) {
     location.reload();
-    return;
+    return true;
   }
   document.title = fresh.title;
+  shownBody = keepFocusedRow(fresh) ? "" : answer.body;
   gliding(() => {
     for (const part of parts) morph(find(`#${part.id}`, Element), part);
   });
+  return true;
+}
+
+/** A row that the keyboard is on stays at the end of a list that has moved on. @param {Document} fresh */
+function keepFocusedRow(fresh) {
+  const row = document.querySelector(":focus-visible")?.closest("[data-row]");
+  const list = row && fresh.getElementById(row.parentElement?.id ?? "");
+  if (!list || fresh.getElementById(row.id)) return false;
+  list.append(row.cloneNode(true));
+  return true;
 }
 
 /** Slides rows to where a change puts them. @param {() => void} change */
@@ -46,26 +64,4 @@ function gliding(change) {
     const drop = (tops[index] ?? 0) - row.offsetTop;
     if (drop) row.animate({ translate: [`0 ${drop}px`, "0 0"] }, { duration: 700, easing: "ease" });
   });
-}
-
-/** Makes `old` like `fresh`. Children with the same id are kept. @param {Element} old @param {Element} fresh */
-function morph(old, fresh) {
-  if (old instanceof HTMLFormElement || old.isEqualNode(fresh)) return;
-  for (const { name } of [...old.attributes])
-    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
-  for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
-  const spare = [...old.childNodes];
-  [...fresh.childNodes].forEach((child, index) => {
-    const match = spare.findIndex((node) => kindOf(node) === kindOf(child));
-    const [kept = child] = match < 0 ? [] : spare.splice(match, 1);
-    if (kept instanceof Element && child instanceof Element) morph(kept, child);
-    else kept.nodeValue = child.nodeValue;
-    if (old.childNodes[index] !== kept) old.insertBefore(kept, old.childNodes[index] ?? null);
-  });
-  for (const node of spare) node.remove();
-}
-
-/** @param {Node} node */
-function kindOf(node) {
-  return node instanceof Element ? `${node.nodeName}#${node.id}` : node.nodeName;
 }

@@ -1,5 +1,6 @@
 // Every page but a game's.
 import { sleep } from "./dom.js";
+import { filterRows, sendFilters } from "./filters.js";
 import { refresh } from "./live.js";
 import { offerThemes } from "./theme.js";
 
@@ -13,4 +14,5 @@ async function keepFresh() {
 }
 
 offerThemes();
+for (const form of document.forms) (form.id === "list-filter" ? filterRows : sendFilters)(form);
 if ("served" in document.body.dataset) void keepFresh();

@@ -1,10 +1,14 @@
 // Plays a replay: which frame is shown, to whom and how fast.
 import { find, isCalm, item } from "./dom.js";
 import { addressOf } from "./frames.js";
-import { showAnswers, showCaption, showLog, showResult, showSeats } from "./panels.js";
+import { showAnswers, showCaption, showSeats } from "./panels.js";
+import { showResult } from "./result.js";
 import { animate } from "./scene.js";
+import { showStory } from "./story.js";
 
-const NARROW_PIXELS = 600;
+// A smaller board, or a lower window, would make the labels of the full layout too small.
+const NARROW_BOARD = 780;
+const LOW_WINDOW = 560;
 // Of a frame's time, the rest is a pause to take it in.
 const MOVING_SHARE = 0.82;
 // Further behind a live game than this many frames, it plays faster.
@@ -16,8 +20,8 @@ export class Player {
   speed = 1;
   /** @type {import("./panels.js").Viewer} */
   viewer = "all";
-  /** Called when the last frame of a finished game has been played. */
-  onEnd = () => {};
+  /** Called whenever it has moved, started or stopped. */
+  onChange = () => {};
   /** @type {number | undefined} */
   #timer;
 
@@ -29,6 +33,32 @@ export class Player {
 
   get last() {
     return this.replay.frames.length - 1;
+  }
+
+  /** Plays a finished game from its start, and a running one from the present. */
+  begin() {
+    this.playFrom(this.replay.receipt ? 0 : this.last);
+  }
+
+  /** Goes on to another game, at the same speed. @param {Player["replay"]} replay @param {Player["drawing"]} drawing */
+  load(replay, drawing) {
+    this.replay = replay;
+    this.drawing = drawing;
+    this.index = Infinity; // so that its first frame is not taken to follow this one
+    this.setViewer(String(this.viewer));
+    this.begin();
+  }
+
+  /** @param {number} speed */
+  setSpeed(speed) {
+    this.speed = speed;
+    this.#showControls();
+  }
+
+  /** A seat's number or `public`; anything else is all seats. It shows at the next drawing. @param {string | null} who */
+  setViewer(who) {
+    const seat = [...this.replay.players.keys()].find((each) => String(each) === who);
+    this.viewer = seat ?? (who === "public" ? who : "all");
   }
 
   /** Goes to a frame and stops there. @param {number} index */
@@ -63,7 +93,7 @@ export class Player {
   /** Changes to the board's other layout if the window now calls for it. */
   refit() {
     const board = find("#board", SVGSVGElement);
-    if (board.classList.contains("narrow") !== board.clientWidth < NARROW_PIXELS) this.redraw();
+    if (board.classList.contains("narrow") !== isSmall(board)) this.redraw();
   }
 
   /** @param {boolean} moving */
@@ -71,7 +101,7 @@ export class Player {
     const { replay, index, viewer, drawing } = this;
     const frame = item(replay.frames, index);
     const board = find("#board", SVGSVGElement);
-    const narrow = board.clientWidth < NARROW_PIXELS;
+    const narrow = isSmall(board);
     const duration = this.#duration() * MOVING_SHARE;
     /** @type {[SVGElement, import("./scene.js").Pose[]][]} */
     const motions = [];
@@ -89,7 +119,7 @@ export class Player {
     for (const [node, poses] of motions) animate(node, poses, duration);
     showCaption(replay, frame);
     showSeats(replay, index, viewer, drawing);
-    showLog(replay, index);
+    showStory(replay, index);
     showAnswers(replay, frame, viewer);
     showResult(replay, frame);
     this.#showControls();
@@ -111,7 +141,6 @@ export class Player {
     } else if (this.replay.receipt) {
       this.playing = false;
       this.#showControls();
-      this.onEnd();
     }
   }
 
@@ -135,10 +164,17 @@ export class Player {
     scrub.ariaValueText = place;
     find("#play", HTMLElement).ariaLabel = this.playing ? "Pause" : "Play";
     find("#caption", HTMLElement).ariaLive = this.playing ? "off" : "polite";
+    find("#speed", HTMLSelectElement).value = String(this.speed);
     find("#viewer", HTMLSelectElement).value = String(this.viewer);
     const seat = this.viewer === "all" ? "" : `&seat=${this.viewer}`;
     const link = find("#position", HTMLAnchorElement);
     link.textContent = place;
     link.setAttribute("href", `#${addressOf(this.replay.frames, this.index)}${seat}`);
+    this.onChange();
   }
+}
+
+/** @param {SVGSVGElement} board */
+function isSmall(board) {
+  return board.clientWidth < NARROW_BOARD || innerHeight < LOW_WINDOW;
 }

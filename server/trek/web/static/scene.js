@@ -12,7 +12,7 @@ import { svg } from "./dom.js";
  * @property {import("./frames.js").Replay<View, Event, Options>} replay
  * @property {number} index
  * @property {import("./frames.js").Frame<View, Event>} frame
- * @property {boolean} narrow Whether the board is about as wide as a phone.
+ * @property {boolean} narrow Whether the board may be as small as a phone's: its text then wants 20 units in 800.
  * @property {boolean} moving Whether the frame is played, rather than jumped to.
  * @property {(node: SVGElement, poses: Pose[]) => SVGElement} move Does nothing unless `moving`.
  */
@@ -70,6 +70,14 @@ export function clipped(text, most) {
   let width = 0;
   const fitting = letters.filter((letter) => (width += widthOf(letter)) <= most);
   return fitting.length < letters.length ? `${fitting.slice(0, -1).join("")}…` : text;
+}
+
+/** A seat's name cut likewise, keeping what tells it from similar ones. @param {string[]} pieces @param {number} most */
+export function clippedName(pieces, most) {
+  const [start = "", ...rest] = pieces;
+  if (!rest.length || widthOf(pieces.join("")) <= most) return clipped(pieces.join(""), most);
+  const end = rest.map((piece, n) => (n % 2 && piece ? "…" : piece)).join("");
+  return clipped(start, Math.max(2, most - widthOf(end))) + end;
 }
 
 /** @param {string} text */

@@ -10,12 +10,14 @@ const HERE = { x: 0, y: 0 };
 const PIPS = ["", "4", "26", "246", "0268", "02468", "023568"];
 const CARD_LETTERS = 36;
 const CARD_LINES = 3;
+const NARROW_SCALE = 1.14;
 
 /** @param {Scene} scene @param {import("../scene.js").Point} at */
 export function consoleOf(scene, at) {
   if (scene.frame.event.ended) return svg("g");
   const frame = svg("rect", { class: "console", x: -325, y: -56, width: 650, height: 112, rx: 20 });
-  return group(at, "", frame, ...content(scene));
+  const scale = scene.narrow ? NARROW_SCALE : 1;
+  return group(at, "", svg("g", { transform: `scale(${scale})` }, frame, ...content(scene)));
 }
 
 /** @param {Scene} scene @returns {SVGElement[]} */
@@ -29,7 +31,7 @@ function content(scene) {
       const x = (n - (all.length - 1) / 2) * 100;
       return [
         die(scene, item(roll_off.rolls, n), seat, x),
-        sprite(`seat-${seat}`, 1.2, x - 33, -33, `seat-${seat}`),
+        sprite(`seat-${seat}`, 1.4, x - 33, -33, `seat-${seat}`),
       ];
     });
   }
@@ -38,7 +40,7 @@ function content(scene) {
     return [
       ship(battle.seat, -255),
       die(scene, newcomer, battle.seat, -155),
-      ...verdict(scene, "Battle", `Seat ${battle.loser} loses 1 population`, "loss", 0),
+      ...verdict(scene, "Battle", `Seat ${battle.loser}: population −1`, "loss", 0),
       die(scene, defender, battle.defender, 155),
       ship(battle.defender, 255, -1),
     ];
@@ -56,7 +58,7 @@ function content(scene) {
   return [
     ship(seat, -255),
     ...(roll ? [die(scene, roll, seat, -155)] : []),
-    ...verdict(scene, title, clipped(aside.join(" · "), 54), mood, roll ? 100 : 50),
+    ...verdict(scene, title, clipped(aside.join(" · "), 48), mood, roll ? 100 : 50),
   ];
 }
 

@@ -1,8 +1,8 @@
 // Echo-Tango: the track winds down through space, above a console for dice, battles and cards.
-import { start } from "../controls.js";
 import { html, item, svg } from "../dom.js";
 import { actorOf } from "../frames.js";
 import { Winding, clipped, group, icon, label, scattered, sprite } from "../scene.js";
+import { start } from "../start.js";
 import { consoleOf } from "./echo-tango-console.js";
 
 /** @import { Point } from "../scene.js" */
@@ -28,15 +28,15 @@ import { consoleOf } from "./echo-tango-console.js";
  */
 /** @typedef {import("../scene.js").Scene<View, Event, Options>} Scene */
 
-const WIDE = { columns: 11, rows: 4, width: 1140, margin: 80, gap: 134 };
-const NARROW = { columns: 7, rows: 6, width: 680, margin: 64, gap: 128 };
+const WIDE = { columns: 11, rows: 4, width: 1140, margin: 80, gap: 134, top: 82 };
+const NARROW = { columns: 9, rows: 5, width: 800, margin: 68, gap: 106, top: 70 };
 const CONSOLE_HEIGHT = 136;
 const GOODS = /** @type {const} */ (["population", "seeds", "livestock"]);
 
 /** @param {Scene} scene */
 function board(scene) {
   const { length } = scene.replay.options.board;
-  const { columns: most, rows: mostRows, width, margin, gap } = scene.narrow ? NARROW : WIDE;
+  const { columns: most, rows: mostRows, width, margin, gap, top } = scene.narrow ? NARROW : WIDE;
   const columns = Math.min(most, Math.max(5, Math.ceil((length + 1) / mostRows)));
   const allRows = Math.ceil((length + 1) / columns);
   const rows = Math.min(allRows, mostRows);
@@ -45,9 +45,9 @@ function board(scene) {
   const moverRow = Math.floor(item(ships, mover).at / columns);
   const firstRow = Math.max(0, Math.min(moverRow - 1 - ((moverRow + 1) % 2), allRows - rows));
   const across = (width - 2 * margin) / (columns - 1);
-  const track = new Winding(columns, { x: margin, y: 82 - firstRow * gap }, { x: across, y: gap });
+  const track = new Winding(columns, { x: margin, y: top - firstRow * gap }, { x: across, y: gap });
   const [from, to] = [firstRow * columns, Math.min(length, (firstRow + rows) * columns - 1)];
-  const height = rows * gap + 18 + CONSOLE_HEIGHT;
+  const height = top + (rows - 1) * gap + 72 + CONSOLE_HEIGHT;
 
   const dust = scattered(110, width, height).map(({ x, y }, n) =>
     svg("circle", { class: "dust", cx: x, cy: y, r: 0.6 + (n % 3) * 0.45 }),
@@ -56,6 +56,7 @@ function board(scene) {
   const lanes = ["lane", "lane dotted"].map((names) => svg("path", { class: names, d }));
   const spaces = Array.from({ length: to - from + 1 }, (_, n) => space(scene, track, from + n));
   const panel = consoleOf(scene, { x: width / 2, y: height - CONSOLE_HEIGHT / 2 - 2 });
+  const part = `Spaces ${from} to ${to} of ${length.toLocaleString("en")}`;
   const layers = [
     ...dust,
     ...lanes,
@@ -63,6 +64,7 @@ function board(scene) {
     ...fleet(scene, track, from, to),
     ...blasts(scene, track),
     panel,
+    ...(rows < allRows ? [label(part, "extent", width / 2, 14)] : []),
   ];
   return { width, height, layers };
 }
@@ -94,11 +96,11 @@ function space({ replay, frame }, track, at) {
     sprite(`planet-${index % 3}`, 1, 0, 0, "globe"),
     population < full && svg("circle", { class: "hurt", r: 33 }),
     label(population, "inhabitants"),
-    sprite("seeds", 0.8, -27, 41),
-    label(seeds, "goods", -10, 42),
+    sprite("seeds", 0.8, -29, 41),
+    label(seeds, "goods", -12, 42),
     sprite("livestock", 0.8, 11, 41),
-    label(livestock, "goods", 28, 42),
-    label(clipped(name, 17), "label", 0, 58),
+    label(livestock, "goods", 29, 42),
+    label(clipped(name, 16), "label", 0, 58),
   );
   Object.assign(planet.dataset, { at, population });
   return planet;
@@ -135,7 +137,7 @@ function fleet(scene, track, from, to) {
       `seat-${seat} ${out ? "ghost" : "ship"}`,
       seat === actor && svg("circle", { class: "halo", r: 37 }),
       svg("use", { href: "#ship", transform: `scale(${track.wayAt(at) * 0.95} 0.95)` }),
-      sprite(`seat-${seat}`, 1.1, -track.wayAt(at), 0),
+      sprite(`seat-${seat}`, scene.narrow ? 1.5 : 1.1, -track.wayAt(at), 0),
     );
     Object.assign(ship.dataset, { seat, at });
     const route =
@@ -185,7 +187,7 @@ function details(view, seat) {
     html("span", { class: "amount", title: good }, icon(good, 22, good), String(ship[good])),
   );
   const skips = ship.skip ? [html("span", { class: "tag" }, `skips ${ship.skip}`)] : [];
-  return [...amounts, html("span", {}, `at ${ship.at}`), ...skips];
+  return [...amounts, html("span", { class: "extra" }, `at ${ship.at}`), ...skips];
 }
 
 /** @param {Event} event */
@@ -195,4 +197,4 @@ function duration({ flight, battle, draw, roll_off, recovery }) {
   return recovery ? 700 : 1100;
 }
 
-start({ board, details, duration });
+start("echo-tango", { board, details, duration });

@@ -1,7 +1,7 @@
 // Tricky Trek: the row winds down the board, and the round's picks lie below it in moving order.
-import { start } from "../controls.js";
 import { html, item, svg } from "../dom.js";
-import { Winding, clipped, group, icon, label, scattered, sprite } from "../scene.js";
+import { Winding, clippedName, group, icon, label, scattered, sprite } from "../scene.js";
+import { start } from "../start.js";
 
 /** @import { Point, Pose } from "../scene.js" */
 /** @typedef {{ seat: number, animals: number[] }} Pick */
@@ -24,10 +24,10 @@ const WIDE = {
 };
 /** @type {Layout} */
 const NARROW = {
-  trail: new Winding(6, { x: 82, y: 100 }, { x: 95, y: 105 }),
-  width: 640,
-  height: 840,
-  card: 124,
+  trail: new Winding(8, { x: 80, y: 62 }, { x: 91.5, y: 96 }),
+  width: 800,
+  height: 660,
+  card: 158,
 };
 // When a move's stages end: the picks are put down, the lion has leapt, it has eaten.
 const [PUT, LEAPT, EATEN] = [0.22, 0.66, 0.8];
@@ -62,10 +62,11 @@ function meadow({ trail, width, height }) {
   return svg("g", {}, ...tufts, ...path, ...arrows);
 }
 
-/** @param {number} energy */
-function prey(energy) {
-  const worth = group({ x: 29, y: 27 }, "energy", svg("circle", { r: 12 }), label(energy, ""));
-  return [sprite(`animal-${energy}`, 0.88, 0, -4), worth];
+/** Its number is the same size whatever the animal's. @param {number} energy */
+function prey(energy, size = 1) {
+  const at = { x: 29 * size, y: 27 * size };
+  const worth = group(at, "energy", svg("circle", { r: 12 }), label(energy, ""));
+  return [sprite(`animal-${energy}`, 0.88 * size, 0, -4 * size), worth];
 }
 
 /** @param {number} seat @param {boolean} crowned */
@@ -188,7 +189,10 @@ function handOf({ replay, index, frame }, { width, height, card }) {
   const earlier = replay.frames.slice(Math.max(since, 0), index);
   return seats.map((seat, place) => ({
     seat,
-    at: { x: width / 2 + (place - (seats.length - 1) / 2) * card, y: height - 96 },
+    at: {
+      x: width / 2 + (place - (seats.length - 1) / 2) * card,
+      y: height - (width < WIDE.width ? 86 : 96),
+    },
     animals: picks?.picks[place]?.animals,
     sealed: !!sealed?.seats.includes(seat),
     played: earlier.some(({ event }) => event.move?.seat === seat),
@@ -210,9 +214,8 @@ function cards(scene, { card }, hand) {
   const picks = hand.map(({ seat, at, animals, sealed, played }) => {
     const back = side(animals ? "back ghost" : "back", sprite("paw", 1.1));
     const shown = (animals ?? []).map((energy, n, all) => {
-      const size = all.length > 1 ? half / 92 : 0.85;
-      const animal = svg("g", { transform: `scale(${size})` }, ...prey(energy));
-      return group({ x: (n - (all.length - 1) / 2) * half * 0.9, y: 0 }, "", animal);
+      const x = (n - (all.length - 1) / 2) * half * 0.92;
+      return group({ x, y: 0 }, "", ...prey(energy, all.length > 1 ? 0.78 : 0.85));
     });
     const face = side("face", ...shown);
     if (event.sealed)
@@ -234,8 +237,8 @@ function cards(scene, { card }, hand) {
       at,
       `pick seat-${seat}${played ? " played" : ""}`,
       ...(animals ? [back, face] : [sealed ? back : side("empty")]),
-      sprite(`seat-${seat}`, 1.4, 8 - half, -42),
-      label(clipped(item(scene.replay.players, seat), card / 10.5), "owner", 0, 66),
+      sprite(`seat-${seat}`, 1.6, 12 - half, -42),
+      label(clippedName(item(scene.replay.names, seat), scene.narrow ? 12 : 16), "owner", 0, 66),
     );
     Object.assign(pick.dataset, { seat, shows: animals?.join("+") ?? (sealed ? "sealed" : "") });
     return pick;
@@ -261,4 +264,4 @@ function duration({ picks, move }) {
   return picks ? 1400 : 800;
 }
 
-start({ board, details, duration });
+start("tricky-trek", { board, details, duration });

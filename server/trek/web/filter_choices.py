@@ -1,0 +1,17 @@
+"""The values of each filter of games that takes one of a few."""
+
+from collections.abc import Mapping, Sequence
+
+from trek.games.plain import enum_name
+from trek.log.index import FINISHED, RUNNING
+from trek.v1.game_pb2 import FaultKind
+from trek.v1.log_pb2 import Origin
+from trek.web.game_search import ANY_FAULT, RESULTS
+
+CHOICES: Mapping[str, Sequence[str]] = {
+    "result": RESULTS,
+    "first": ["either"],
+    "fault": [ANY_FAULT, *filter(None, (enum_name(FaultKind, n) for n in FaultKind.values()))],
+    "origin": [*filter(None, (enum_name(Origin, n) for n in Origin.values()))],
+    "status": [RUNNING, FINISHED],
+}

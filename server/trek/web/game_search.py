@@ -1,0 +1,161 @@
+"""Finds and counts games by who played whom, and how it went. All the viewer's SQL is here."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from trek.log.archive import LocalArchive
+from trek.log.database import Database
+from trek.log.index import RUNNING, Listing, SeatRow
+
+# By the names in FILTERS. One that is None or missing matches any game.
+Filters = Mapping[str, str | None]
+_GAME_COLUMNS = ("game", "tournament", "origin", "status")
+# These say more of `bot`. `first` keeps the games in which it or `opponent` came first.
+OF_THE_BOT = ("version", "opponent", "opponent_version", "result", "first")
+FILTERS = (*_GAME_COLUMNS, "bot", *OF_THE_BOT, "fault")
+# Against `opponent`, or without one against the best of the others.
+WON, DRAWN, LOST = RESULTS = ("won", "drawn", "lost")
+NO_VERSION = "none"
+ANY_FAULT = "any"
+# So much of a version is shown, and is enough to name it.
+VERSION_LETTERS = 8
+
+_OTHER = "SELECT 1 FROM seats other WHERE other.game_key = own.game_key AND other.seat != own.seat"
+_AGAINST_ONE = {WON: "<", DRAWN: "=", LOST: ">"}
+_AGAINST_ALL = {
+    WON: f"own.rank = 1 AND NOT EXISTS ({_OTHER} AND other.rank = 1)",
+    DRAWN: f"own.rank = 1 AND EXISTS ({_OTHER} AND other.rank = 1)",
+    LOST: "own.rank > 1",
+}
+
+
+class FaultRef(NamedTuple):
+    """One fault."""
+
+    game_id: str
+    step: int
+    kind: str
+
+
+class GameSearch:
+    """The games that match, newest first. Names must be spelt as they are stored."""
+
+    def __init__(self, db: Database, filters: Filters) -> None:
+        self._db = db
+        self._values = {name: value for name in FILTERS if (value := filters.get(name))}
+        given = self._values
+        conditions = [f"games.{name} = :{name}" for name in _GAME_COLUMNS if name in given]
+        self._tables, self._key = "games", "games.key"
+        if given.get("status") == RUNNING and "bot" in given:
+            self._tables = "games CROSS JOIN seats own ON own.game_key = games.key"
+        elif "bot" in given:
+            self._tables, self._key = "seats own", "own.game_key"
+            if conditions:
+                self._tables += " CROSS JOIN games ON games.key = own.game_key"
+        if "bot" in given:
+            conditions = [*_seat_conditions(given), *conditions]
+        if "fault" in given:
+            seat = " AND faults.seat = own.seat" if "bot" in given else ""
+            kind = "" if given["fault"] == ANY_FAULT else " AND kind = :fault"
+            conditions.append(
+                f"EXISTS (SELECT 1 FROM faults WHERE faults.game_key = {self._key}{seat}{kind})"
+            )
+        self._where = " AND ".join(conditions) or "1"
+
+    def count(self) -> int:
+        query = f"SELECT count(*) FROM {self._tables} WHERE {self._where}"
+        return int(self._db.sql.execute(query, self._values).fetchone()[0])
+
+    def count_around(self, game_id: str) -> tuple[int, int, int]:
+        """How many are newer than a game, how many older, and how many in all."""
+        newer, older = (f"coalesce(sum({self._key} {way} :key), 0)" for way in "><")
+        query = f"SELECT {newer}, {older}, count(*) FROM {self._tables} WHERE {self._where}"
+        values = {**self._values, "key": LocalArchive(self._db).key(game_id)}
+        counts: tuple[int, int, int] = self._db.sql.execute(query, values).fetchone()
+        return counts
+
+    def latest(self, most: int) -> list[Listing]:
+        return self._listings("DESC", most, 0)
+
+    def between(self, start: int, end: int, total: int) -> list[Listing]:
+        """Counted from the newest, but read from whichever end is nearer."""
+        if start >= end:
+            return []
+        if start <= total - end:
+            return self._listings("DESC", end - start, start)
+        return self._listings("ASC", end - start, total - end)[::-1]
+
+    def faults(self, start: int, end: int) -> list[FaultRef]:
+        """Those of `bot` in these games, newest first."""
+        query = (
+            f"SELECT (SELECT game_id FROM games WHERE key = {self._key}), step, coalesce(kind, '')"
+            f" FROM {self._tables} CROSS JOIN faults"
+            " ON faults.game_key = own.game_key AND faults.seat = own.seat"
+            f" WHERE own.faults AND {self._where}"
+            f" ORDER BY {self._key} DESC, step DESC LIMIT :most OFFSET :start"
+        )
+        values = {**self._values, "most": end - start, "start": start}
+        return [FaultRef(*row) for row in self._db.sql.execute(query, values)]
+
+    def _listings(self, order: str, most: int, skipped: int) -> list[Listing]:
+        query = (
+            f"SELECT game_id FROM games WHERE key IN (SELECT {self._key} FROM {self._tables}"
+            f" WHERE {self._where} ORDER BY {self._key} {order} LIMIT :most OFFSET :skipped)"
+            f" ORDER BY key {order}"
+        )
+        with self._db.snapshot():
+            rows = self._db.sql.execute(query, {**self._values, "most": most, "skipped": skipped})
+            found = (LocalArchive(self._db).lookup(game_id) for (game_id,) in rows.fetchall())
+            return [listing for listing in found if listing]
+
+
+def _seat_conditions(given: Mapping[str, str]) -> list[str]:
+    own = ["own.name = :bot"]
+    if "version" in given:
+        own.append(_has_version("own", "version"))
+    result = given.get("result")
+    if "opponent" not in given:
+        return [*own, _AGAINST_ALL[result]] if result else own
+    other = [_OTHER, "other.name = :opponent"]
+    if "opponent_version" in given:
+        other.append(_has_version("other", "opponent_version"))
+    if result:
+        other.append(f"own.rank {_AGAINST_ONE[result]} other.rank")
+    if "first" in given:
+        other.append("1 IN (own.rank, other.rank)")
+    return [*own, f"EXISTS ({' AND '.join(other)})"]
+
+
+def _has_version(seat: str, parameter: str) -> str:
+    version = f"coalesce({seat}.version, '{NO_VERSION}')"
+    return f":{parameter} IN ({version}, substr({version}, 1, {VERSION_LETTERS}))"
+
+
+def result_of(seats: list[SeatRow], bot: str | None, opponent: str | None = None) -> str | None:
+    """What the `result` filter calls a game; None while it runs, or if they did not play in it."""
+    own = next((seat for seat in seats if seat.name == bot), None)
+    others = [s.rank for s in seats if s is not own and s.rank and opponent in (None, s.name)]
+    if not (own and own.rank and others):
+        return None
+    return WON if own.rank < min(others) else DRAWN if own.rank == min(others) else LOST
+
+
+def bot_names(db: Database) -> list[str]:
+    """It jumps from name to name in the index, where DISTINCT would read every seat."""
+    query = """
+        WITH RECURSIVE names(name) AS (
+            SELECT min(name) FROM seats UNION ALL
+            SELECT (SELECT min(name) FROM seats WHERE seats.name > names.name)
+            FROM names WHERE name IS NOT NULL
+        ) SELECT CAST(name AS TEXT) FROM names WHERE name IS NOT NULL
+    """
+    return [name for (name,) in db.sql.execute(query)]
+
+
+def running_lengths(db: Database) -> dict[str, int]:
+    """The number of each running game's latest event, by its id."""
+    query = (
+        "SELECT game_id, (SELECT max(seq) FROM events WHERE game_key = key)"
+        f" FROM games WHERE status = '{RUNNING}'"
+    )
+    return dict(db.sql.execute(query).fetchall())

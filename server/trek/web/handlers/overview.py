@@ -1,0 +1,50 @@
+"""The front page, the list of tournaments and a game's rules."""
+
+from starlette.requests import Request
+
+from trek.errors import InputError
+from trek.games.registry import find_game
+from trek.log import tournaments
+from trek.web.handlers import parameters
+from trek.web.notices import Notice
+from trek.web.pages import ROWS_A_PAGE, Pages
+from trek.web.paging import Page
+from trek.web.queries import recent_games
+from trek.web.site import PATIENCE_SECONDS, Site
+
+_HOME_TOURNAMENTS = 6
+
+
+def home(site: Site, request: Request) -> str:
+    with site.open() as db:
+        rows = tournaments.all_rows(db)[::-1]
+        recent = recent_games(db, {})
+        if not (rows or recent.running or recent.latest):
+            raise site.empty()
+        site.updater.ready.wait(PATIENCE_SECONDS)
+        return site.pages(db).render(
+            "home",
+            tournaments=rows[:_HOME_TOURNAMENTS],
+            tournament_count=len(rows),
+            groups=site.updater.cache.groups,
+            recent=recent,
+        )
+
+
+def tournament_list(site: Site, request: Request) -> str:
+    with site.open() as db:
+        rows, pages = tournaments.all_rows(db)[::-1], site.pages(db)
+    if not rows:
+        hints = "trekctl init cup.toml", site.command("tournament run cup.toml")
+        raise Notice(200, "No tournaments yet", "One shows here as soon as it starts.", *hints)
+    number = parameters.number(request, "page")
+    page = Page.numbered(number, ROWS_A_PAGE, len(rows), "/tournaments?page={}".format)
+    groups = site.updater.cache.groups
+    return pages.render("tournaments", tournaments=page.of(rows), groups=groups, paging=page)
+
+
+def rules(site: Site, request: Request) -> str:
+    game = find_game(request.path_params["game"])
+    if game.rules_page is None:
+        raise InputError(f"{game.title} has no page of rules")
+    return Pages(site.links).render("rules", game=game)

@@ -1,0 +1,105 @@
+"""The pages of games that are rated together: standings, the crosstable, rounds and bots."""
+
+from starlette.requests import Request
+
+from trek.errors import InputError
+from trek.games.registry import GAMES, find_game
+from trek.inputs.text import plural, quoted
+from trek.log.database import Database
+from trek.log.ratings import RatingRow
+from trek.web.game_search import VERSION_LETTERS, GameSearch
+from trek.web.handlers import parameters
+from trek.web.links import address
+from trek.web.names import Names
+from trek.web.notices import Notice, wrong_address
+from trek.web.queries import LATEST_GAMES, recent_games
+from trek.web.rating_group import KINDS, TOURNAMENT, RatingGroup, Scope, Standings, bot_of
+from trek.web.site import Site
+
+
+def standings(site: Site, request: Request) -> str:
+    kind = request.scope["path"].strip("/")
+    with site.open() as db:
+        if kind == TOURNAMENT:
+            name = parameters.tournament(db, parameters.text(request, "name"))
+            scope, siblings = Scope(kind, name), []
+        else:
+            site.await_ratings()
+            siblings = [scope for scope in site.updater.cache.groups if scope.kind == kind]
+            default = siblings[0].name if siblings else next(iter(GAMES))
+            scope = Scope(kind, find_game(parameters.text(request, "game") or default).name)
+        _, fit = site.fitted(scope)
+        page, recent = parameters.number(request, "page"), recent_games(db, scope.filters())
+        return site.pages(db).standings(scope, fit, page, recent, siblings)
+
+
+def crosstable(site: Site, request: Request) -> str:
+    with site.open() as db:
+        scope = parameters.scope(request, db)
+        if scope is None:
+            raise wrong_address(f"a crosstable needs one of {', '.join(KINDS)}")
+        rows, columns = (parameters.number(request, name) for name in ("page", "columns"))
+        return site.pages(db).crosstable(scope, site.fitted(scope)[1], rows, columns)
+
+
+def tournament_round(site: Site, request: Request) -> str:
+    with site.open() as db:
+        scope = Scope(TOURNAMENT, parameters.tournament(db, parameters.text(request, TOURNAMENT)))
+        _, fit = site.fitted(scope)
+        rounds = len(fit.progress.rounds) if fit.progress else 0
+        number = parameters.number(request, "number") or rounds
+        if not 1 <= number <= rounds:
+            raise InputError(
+                f"tournament {quoted(scope.name)} has {plural(rounds, 'round')} to show"
+            )
+        return site.pages(db).round(scope, fit, number, parameters.number(request, "page"))
+
+
+def bot(site: Site, request: Request) -> str:
+    with site.open() as db:
+        group, fit, row = _find_bot(site, request, db)
+        latest = GameSearch(db, group.scope.filters(bot_of(row))).latest(LATEST_GAMES)
+        page = parameters.number(request, "page")
+        return site.pages(db).bot(group, fit, row, latest, page, _played(site, row.name))
+
+
+def faults(site: Site, request: Request) -> str:
+    with site.open() as db:
+        group, _, row = _find_bot(site, request, db)
+        return site.pages(db).faults(db, group, row, parameters.number(request, "page"))
+
+
+def _find_bot(
+    site: Site, request: Request, db: Database
+) -> tuple[RatingGroup, Standings, RatingRow]:
+    typed, asked = parameters.text(request, "name"), parameters.scope(request, db)
+    site.await_ratings()
+    known = {name for name, _ in site.rated_bots()}
+    among = set(site.fitted(asked)[1].names) if asked else known
+    # A bot's own name never leads to another bot.
+    there = Names(among).matching(typed) if typed in among or typed not in known else []
+    if not there:
+        where = "there" if asked else "yet"
+        raise InputError(f"no bot named {quoted(typed)} has finished a game {where}")
+    if len(there) > 1:
+        query = dict(request.query_params)
+        choices = {name: address(request.url.path, query | {"name": name}) for name in there}
+        text = f"{len(there):,} bots have a name like {quoted(typed)}."
+        raise Notice(200, "Which bot?", text, choices=choices)
+    group, fit = site.fitted(asked or _played(site, there[0])[0])
+    versions = [row for row in fit.rows if row.name == there[0]]
+    newest = max(versions, key=lambda row: fit.bots[bot_of(row)])
+    # A link that names a scope also names the version, even if that is none.
+    wanted = parameters.text(request, "version") or (None if asked else newest.version)
+    named = (row for row in versions if wanted in (row.version, _short(row.version)))
+    return group, fit, next(named, newest)
+
+
+def _short(version: str | None) -> str | None:
+    return version and version[:VERSION_LETTERS]
+
+
+def _played(site: Site, name: str) -> list[Scope]:
+    groups = site.updater.cache.groups.items()
+    scopes = [scope for scope, each in groups if each.standings and name in each.standings.names]
+    return sorted(scopes, key=lambda scope: KINDS.index(scope.kind))

@@ -1,0 +1,91 @@
+"""What the server's handlers share: the database, what is known of it, and the pages."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from trek.errors import InputError
+from trek.log import tournaments
+from trek.log.database import Database, open_to_read
+from trek.rating.results import BotId
+from trek.web.game_search import bot_names
+from trek.web.links import ServedLinks
+from trek.web.names import Names
+from trek.web.notices import Notice
+from trek.web.pages import Pages
+from trek.web.rating_group import LADDER, TOURNAMENT, RatingGroup, Scope, Standings
+from trek.web.stalls import Stalls
+from trek.web.standings_cache import CacheUpdater
+
+# How long a page waits for the first ratings before it goes without.
+PATIENCE_SECONDS = 0.05
+_PLAY = "play builtin:greedy builtin:random --games 10"
+
+
+class Site:
+    """With `loopback`, whoever reads its pages is taken to be at this machine."""
+
+    def __init__(self, db_path: Path, loopback: bool) -> None:
+        self.updater = CacheUpdater(db_path)
+        self.links = ServedLinks()
+        self.stalls = Stalls()
+        self._path = db_path
+        # Onlookers need not learn where the file is.
+        self._db_flag = f"--db {shlex.quote(str(db_path) if loopback else db_path.name)}"
+
+    @contextmanager
+    def open(self) -> Iterator[Database]:
+        """A short connection, for one request."""
+        try:
+            db = open_to_read(self._path)
+        except InputError as error:
+            if not self._path.exists() or str(error).endswith("no games yet"):
+                raise self.empty() from None
+            raise Notice(500, "The database cannot be read", str(error)) from None
+        with db:
+            yield db
+
+    def pages(self, db: Database) -> Pages:
+        names = Names([*self.bot_names(db), *(row.name for row in tournaments.all_rows(db))])
+        return Pages(self.links, names, self.stalls.stalled(db), self._db_flag)
+
+    def bot_names(self, db: Database) -> set[str]:
+        """Of all that have played, or are entered in a tournament."""
+        return {*bot_names(db), *(name for name, _ in self.rated_bots())}
+
+    def rated_bots(self) -> list[BotId]:
+        groups = self.updater.cache.groups.values()
+        return list({bot: 0 for each in groups if each.standings for bot in each.standings.bots})
+
+    def command(self, words: str) -> str:
+        """One to suggest, which works on the database that is shown."""
+        return f"trekctl {words} {self._db_flag}"
+
+    def empty(self) -> Notice:
+        text = f"Games show here as soon as they are in {self._path.name}. To play some:"
+        return Notice(200, "No games yet", text, self.command(_PLAY))
+
+    def await_ratings(self) -> None:
+        if not self.updater.ready.wait(PATIENCE_SECONDS):
+            raise _rating()
+
+    def fitted(self, scope: Scope) -> tuple[RatingGroup, Standings]:
+        self.await_ratings()
+        group = self.updater.cache.groups.get(scope)
+        if problem := (group and group.problem) or self.updater.problem:
+            raise Notice(500, "No standings can be shown", problem, self.command("verify --all"))
+        if group and group.standings:
+            return group, group.standings
+        if group or scope.kind == TOURNAMENT:
+            raise _rating()
+        if scope.kind == LADDER:
+            text = "An arena plays its ladder among the bots that are connected or submitted."
+            hint = self.command(f"serve --web --ladder-game {scope.name}")
+            raise Notice(200, "No ladder games yet", text, hint)
+        hint = self.command(f"{_PLAY} --game {scope.name}")
+        raise Notice(200, "Nothing to rate yet", "Ratings come with the first game.", hint)
+
+
+def _rating() -> Notice:
+    return Notice(202, "Rating the games…", "This page fills in by itself in a moment.")

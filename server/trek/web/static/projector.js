@@ -1,0 +1,73 @@
+// Plays game after game with nobody there. It stays on one page, since leaving would end full
+// screen, and a page that failed to load would never try again.
+import { find, sleep } from "./dom.js";
+import { LIVE_POLL_MS, catchUp } from "./follow.js";
+import { readPage } from "./frames.js";
+import { ask, parse } from "./live.js";
+import { morph } from "./morph.js";
+
+/** @import { Player } from "./player.js" */
+
+// At normal speed, and at least.
+const RESULT_MS = 8000;
+const LEAST_RESULT_MS = 3000;
+// A pause that is left alone for so long was forgotten.
+const PAUSE_MS = 120_000;
+// As many as /watch goes round.
+const ROTATION = 20;
+
+/** @param {Player} player @param {Map<string, Player["drawing"]>} drawings */
+export async function runProjector(player, drawings) {
+  /** @type {string[]} */
+  let shown = [];
+  let [place, since] = ["", Date.now()];
+  keepScreenOn();
+  for (;;) {
+    await sleep(LIVE_POLL_MS);
+    const state = player.replay.receipt ? "over" : await catchUp(player);
+    const id = player.replay.game_id;
+    const now = `${id} ${player.index} ${state === "over"}`;
+    if (now !== place) [place, since] = [now, Date.now()];
+    const still = Date.now() - since;
+    const spent = player.index === player.last && state !== "Live" && state !== "Offline";
+    if (spent && still >= Math.max(RESULT_MS / player.speed, LEAST_RESULT_MS)) {
+      if (state === "over") shown = [...shown.filter((each) => each !== id), id].slice(-ROTATION);
+      await goOn(player, drawings, shown);
+      since = Date.now();
+    } else if (!player.playing && still >= PAUSE_MS) {
+      player.playFrom(player.index);
+    }
+  }
+}
+
+/** Shows the next game, if there is one to be had now. @param {Player} player @param {Map<string, Player["drawing"]>} drawings @param {string[]} shown */
+async function goOn(player, drawings, shown) {
+  const query = new URLSearchParams(location.search);
+  query.set("shown", shown.join());
+  const answer = await ask(`/watch?${query}`);
+  const page = answer && parse(answer.body);
+  if (!page?.getElementById("replay")) return;
+  const replay = readPage(page);
+  if (replay.game_id === player.replay.game_id && !replay.receipt) return;
+  const address = `/game/${replay.game_id}${location.search}`;
+  const drawing = drawings.get(replay.game);
+  if (!drawing) return location.replace(address);
+  history.replaceState(null, "", address);
+  document.title = page.title;
+  for (const sheet of document.querySelectorAll("link[rel=stylesheet]")) {
+    const href = sheet.getAttribute("href");
+    const used = page.querySelector(`link[href="${href}"]:not([media])`);
+    sheet.setAttribute("media", used ? "all" : "not all");
+  }
+  morph(find("#main", Element), find("#main", Element, page));
+  player.load(replay, drawing);
+}
+
+/** Browsers allow it only on localhost or over TLS, and drop it whenever the page is hidden. */
+function keepScreenOn() {
+  const request = () => {
+    if (!document.hidden) navigator.wakeLock?.request().catch(() => {});
+  };
+  document.addEventListener("visibilitychange", request);
+  request();
+}

@@ -1,0 +1,38 @@
+// Seats and sentences as they are written round the board.
+import { html, item } from "./dom.js";
+import { icon } from "./scene.js";
+
+/** @import { AnyReplay, AnyFrame } from "./frames.js" */
+
+const PLACES = ["1st", "2nd", "3rd"];
+
+/** @param {AnyReplay} replay @param {number} seat */
+export function mention(replay, seat) {
+  const pieces = item(replay.names, seat);
+  const parted = pieces.length > 1;
+  const text = parted ? pieces.map((piece) => html("span", {}, piece)) : pieces;
+  return html(
+    "span",
+    { class: `mention seat-${seat}` },
+    icon(`seat-${seat}`, 24, `Seat ${seat}`, "badge"),
+    html("bdi", { class: parted ? "name parted" : "name", title: pieces.join("") }, ...text),
+  );
+}
+
+/** @param {AnyReplay} replay @param {AnyFrame} frame */
+export function lines(replay, frame) {
+  return frame.lines.map((parts) => {
+    const nodes = parts.map((part) => (typeof part === "number" ? mention(replay, part) : part));
+    return html("span", { class: "line" }, ...nodes, " ");
+  });
+}
+
+/** @param {AnyFrame} frame */
+export function mood({ event }) {
+  return event.fault || event.forfeit ? "fault" : "";
+}
+
+/** @param {number} rank */
+export function medal(rank) {
+  return html("span", { class: `rank rank-${rank}` }, PLACES[rank - 1] ?? `${rank}th`);
+}

@@ -1,0 +1,76 @@
+"""What the browser tests share: a clock that they move, and a proxy that they can break."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+PHONE = {"width": 390, "height": 664}
+
+
+def aside(work, *arguments, **options):
+    """Playwright's event loop holds this thread, so games are played in another."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work, *arguments, **options).result()
+
+
+def url_of(arena, game):
+    return f"{arena.viewer.url}/game/{arena.games[game].started.game_id}"
+
+
+class Clock:
+    """A page's timers stand still, but for when this moves them on."""
+
+    def __init__(self, page):
+        self._page = page
+        self._waiting = set()
+        page.on("request", lambda request: self._waiting.add(request))
+        for done in "requestfinished", "requestfailed":
+            page.on(done, lambda request: self._waiting.discard(request))
+        page.on("domcontentloaded", lambda _: self._waiting.clear())
+        page.clock.install(time=0)
+        page.clock.pause_at(3600)
+
+    def run_until(self, condition, step_ms=2000):
+        """Time passes only between requests, so that a slow machine causes no timeout."""
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, self._page.locator("body").inner_text()
+            if self._waiting:
+                self._page.evaluate("0")  # lets the news of its end arrive
+            else:
+                self._page.clock.fast_forward(step_ms)
+
+    def run_until_text(self, selector, text, step_ms=2000):
+        found = self._page.locator(selector)
+        self.run_until(lambda: text in " ".join(found.all_text_contents()), step_ms)
+
+
+@contextmanager
+def proxy_of(viewer):
+    """While `broken`, it answers 502 with a page of its own, as nginx does."""
+    proxy = SimpleNamespace(broken=False, refused=0)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, headers, text = 502, {"ETag": '"1"', "Content-Type": "text/html"}, "Bad gateway"
+            if proxy.broken:
+                proxy.refused += 1
+            else:
+                status, headers, text = viewer.get(self.path)
+            with suppress(ConnectionError):
+                self.send_response_only(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(text.encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        proxy.url = f"http://127.0.0.1:{server.server_port}"
+        try:
+            yield proxy
+        finally:
+            server.shutdown()

@@ -1,0 +1,186 @@
+"""Getting from standings to a game, and pages that change while they are open."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.scripted import field
+from tests.web.browser.driving import PHONE, Clock, aside
+from tests.web.records import (
+    CLUMSY,
+    CONTESTANTS,
+    LONG,
+    MARKUP,
+    SHORT,
+    TEAMS,
+    open_cup,
+    play_cup,
+    store_game,
+)
+from trek.web.links import address
+
+# For each name on the page, its whole text and the letters of it that are not cut off.
+NAMES_SEEN = """() => [...document.querySelectorAll(".name")]
+  .filter((name) => name.checkVisibility()).map((name) => {
+    const range = new Range();
+    const seen = [...name.childNodes].map((piece) => {
+      const text = piece.firstChild ?? piece;
+      const edge = Math.min(...[name, text.parentElement].map((box) => box.getBoundingClientRect().right));
+      return [...text.textContent].filter((_, at) => {
+        range.setStart(text, at);
+        range.setEnd(text, at + 1);
+        return range.getBoundingClientRect().right <= edge + 0.5;
+      }).join("");
+    });
+    return [name.textContent, seen.join("")];
+  })"""
+
+
+def listed(page):
+    return page.locator("#game-list li:not([hidden]) code").all_text_contents()
+
+
+def meetings(contest, tournament, bot, other, keep=lambda own, others: True):
+    """The ids of two bots' games, newest first, whose two ranks pass `keep`."""
+    return [
+        game.game_id
+        for game, seats in contest.games
+        for ranks in [{seat.name: seat.rank for seat in seats}]
+        if game.tournament == tournament and {bot, other} <= ranks.keys()
+        if keep(ranks[bot], ranks[other])
+    ]
+
+
+def test_a_loss_is_a_few_clicks_from_the_standings_and_back_restores_the_filters(page, contest):
+    page.goto(f"{contest.viewer.url}/tournament?name=ete")
+    page.locator("#find [name=name]").fill("soren")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Søren")
+    rival = next(n for n in CONTESTANTS if meetings(contest, "Été", "Søren", n, int.__gt__))
+    row = page.locator("#opponents tr", has_text=rival)
+    row.scroll_into_view_if_needed()
+    bar = row.locator(".share").bounding_box()
+    page.mouse.click(bar["x"] + 20, bar["y"] + 20)
+    expect(page.locator("#count")).to_contain_text("2 games")
+    assert listed(page) == meetings(contest, "Été", "Søren", rival)
+
+    page.locator("[name=result]").select_option("lost")
+    page.locator("[name=bot]").fill("SOREN")
+    page.locator("#filters button").click()
+    expect(page).to_have_url(re.compile("result=lost"))
+    expect(page.locator("[name=bot]")).to_have_value("Søren")
+    assert listed(page) == meetings(contest, "Été", "Søren", rival, int.__gt__)
+    page.evaluate("history.back()")
+    expect(page).not_to_have_url(re.compile("result=lost"))
+    expect(page.locator("[name=result]")).to_have_value("")
+    expect(page.locator("[name=bot]")).to_have_value("Søren")
+
+
+@pytest.mark.parametrize("published", [False, True], ids=["served", "published"])
+def test_a_cell_leads_to_just_the_games_that_it_counts(page, contest, trekctl, tmp_path, published):
+    front = f"{contest.viewer.url}/tournament?name=Winner"
+    if published:
+        trekctl("publish", "site", "--tournament", "Winner", "--games", 5, "--db", contest.path)
+        front = (tmp_path / "site" / "index.html").as_uri()
+    page.goto(front)
+    expect(page.locator("#crosstable .foot")).to_contain_text("one of the two came first")
+    row = page.locator("#crosstable tr", has=page.locator(".name", has_text=CLUMSY))
+    cell = row.locator("a[title$='against Søren']")
+    counted = meetings(contest, "Winner", CLUMSY, "Søren", lambda *ranks: 1 in ranks)
+    assert len(counted) < len(meetings(contest, "Winner", CLUMSY, "Søren"))
+    expect(cell).to_have_attribute("title", re.compile(f" of {len(counted)} against"))
+    cell.click()
+    expect(page.locator("[name=first]")).to_have_value("either")
+    assert listed(page) == counted
+    if published:
+        page.locator("[name=result]").select_option("lost")
+        lost = meetings(contest, "Winner", CLUMSY, "Søren", lambda own, other: other == 1)
+        expect(page.locator("output")).to_have_text(f"{len(lost)} of 9 games")
+        assert listed(page) == lost
+        page.evaluate("history.back()")
+        expect(page.locator("[name=result]")).to_have_value("")
+        assert listed(page) == counted
+
+
+def test_what_is_cut_short_says_so_and_leads_to_the_rest(page, contest):
+    faults = address("/bot", {"name": CLUMSY, "tournament": "Été"})
+    for path, said, rows, count in (
+        ("/tournament?name=ete", "20 of 22 bots", ".crosstable tbody tr", 22),
+        ("/tournament?name=Swiss", "32 of 35 tables", ".tie", 35),
+        ("/tournament?name=Knockout", "Round of 128", ".tie", 64),
+        (faults, "The latest 10 of 42", "#fault-list a", 42),
+    ):
+        page.goto(contest.viewer.url + path)
+        page.locator("a", has_text=said).click()
+        expect(page.locator(rows)).to_have_count(count)
+
+
+def test_long_names_with_a_common_start_look_different_on_a_phone(page, contest):
+    page.set_viewport_size(PHONE)
+    game = f"/game/{contest.game.started.game_id}#end"
+    for path in "/tournament?name=ete", "/tournament?name=Knockout", "/", game:
+        page.goto(contest.viewer.url + path)
+        teams = [(name, seen) for name, seen in page.evaluate(NAMES_SEEN) if name in TEAMS]
+        assert len(teams) > 10 and all(seen != name for name, seen in teams[:5]), path
+        for name, seen in teams:
+            assert seen.startswith("Int") and f"{TEAMS.index(name):02}" in seen, path
+    page.keyboard.press("ArrowLeft")
+    assert len(set(page.locator(".owner").all_text_contents())) == 5
+
+
+def test_a_live_update_leaves_the_focus_on_its_game(page, live):
+    clock = Clock(page)
+    chosen = aside(store_game, live.db, field(2), options=SHORT).started.game_id
+    page.goto(live.viewer.url)
+    page.keyboard.press("Tab")
+    page.locator("#latest li a").focus()
+    # The second time, more than the list holds.
+    for games in 2, 9:
+        for _ in range(games):
+            newest = aside(store_game, live.db, field(2), options=SHORT).started.game_id
+        clock.run_until_text("#latest", newest)
+        expect(page.locator(":focus")).to_have_attribute("href", f"/game/{chosen}")
+    page.keyboard.press("Enter")
+    expect(page.locator("#about code")).to_have_text(chosen)
+
+
+def test_standings_change_in_place_as_games_finish(page, live):
+    clock, cup = Clock(page), open_cup(live.db, "cup", ["x", "y", "z"], options=SHORT)
+    live.viewer.rated("/tournament?name=cup", "0 of 6 games")
+    page.goto(f"{live.viewer.url}/tournament?name=cup")
+    page.locator("#standings a", has_text="y").focus()
+    page.evaluate("window.stayed = true")
+    aside(play_cup, live.db, cup)
+    live.viewer.rated("/tournament?name=cup", "Finished")
+    clock.run_until_text("h1", "cup Finished")
+    expect(page.locator("#standings .name")).to_have_text([r.name for r in cup.standings()])
+    expect(page.locator("#latest li")).to_have_count(6)
+    expect(page.locator(":focus")).to_have_text("y")
+    assert page.evaluate("window.stayed")
+
+
+def test_every_page_fits_a_phone_and_keeps_names_as_text(page, arena):
+    page.set_viewport_size({"width": 360, "height": 740})
+    paths = [
+        *("/", "/tournaments", "/ladder", "/ratings", "/games", "/round?tournament=swiss"),
+        "/crosstable?ratings=echo-tango",
+        *(address("/tournament", {"name": cup.name}) for cup in arena.cups.values()),
+        *(address("/bot", {"name": name}) for name in (LONG, MARKUP)),
+        *(f"/game/{game.started.game_id}#step=2" for game in arena.games.values()),
+    ]
+    for path in paths:
+        page.goto(arena.viewer.url + path)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+        assert page.locator("img").count() == 0, path
+        assert path in ("/ladder", paths[-1]) or MARKUP in page.locator("main").text_content(), path
+
+
+def test_the_theme_follows_the_system_until_it_is_chosen(new_page, arena):
+    light, dark = "rgb(244, 245, 241)", "rgb(14, 19, 24)"
+    page = new_page(dark=True)
+    page.goto(arena.viewer.url + "/ladder")
+    expect(page.locator("body")).to_have_css("background-color", dark)
+    page.locator("#theme").click()
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", light)
