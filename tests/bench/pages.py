@@ -43,11 +43,15 @@ def addresses(path):
 
         (games,) = one("SELECT count(*) FROM games")
         (bot,) = one("SELECT name FROM seats GROUP BY name ORDER BY count(*) DESC")
+        seated = "SELECT {} FROM seats WHERE name {} ? ORDER BY game_key DESC"
+        (opponent,) = db.sql.execute(seated.format("name", "!="), [bot]).fetchone()
+        version = db.sql.execute(seated.format("version", "="), [bot]).fetchone()[0] or "none"
         (game,) = one("SELECT game FROM games GROUP BY game ORDER BY count(*) DESC")
         (cup,) = one("SELECT name FROM tournaments ORDER BY events DESC")
         (middle,) = one(f"SELECT game_id FROM games WHERE key > {games // 2} ORDER BY key")
         longest = db.sql.execute("SELECT game, game_id, max(events) FROM games GROUP BY game")
         replays = {f"longest {name} replay": f"/game/{game_id}" for name, game_id, _ in longest}
+    meetings = {"bot": bot, "opponent": opponent, "game": game}
     pages = {
         "overview": "/",
         "tournaments": "/tournaments",
@@ -59,6 +63,12 @@ def addresses(path):
         "games of a bot": address("/games", {"bot": bot}),
         "games, filter with few matches": address("/games", {"bot": bot, "origin": "duel"}),
         "running games of a bot": address("/games", {"bot": bot, "status": "running"}),
+        "losses to one opponent": address("/games", meetings | {"result": "lost"}),
+        "wins, half way": address("/games", {"bot": bot, "result": "won", "after": middle}),
+        "a version's games": address("/games", {"bot": bot, "game": game, "version": version}),
+        "games with faults": "/games?fault=any",
+        "faults": address("/faults", {"name": bot}),
+        "crosstable": address("/crosstable", {"ratings": game}),
         "replay": f"/game/{middle}",
         **replays,
         "frames": f"/game/{middle}/frames",

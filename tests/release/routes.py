@@ -14,7 +14,9 @@ ADDRESSES = """
     /ladder /ratings /ratings?game=echo-tango
     /bot?name=folder /bot?name=folder&tournament=cup /bot?name=none
     /games /games?bot=keeper /games?game=echo-tango /games?tournament=cup /games?origin=play
-    /games?status=running
+    /games?status=running /games?bot=keeper&result=lost /games?bot=keeper&version=none
+    /games?bot=folder&opponent=keeper /games?fault=any /games?page=2
+    /crosstable?tournament=cup /faults?name=folder /round?tournament=cup /rules/echo-tango
     /game/ID /game/PREFIX /game/last /game/none /game/ID/frames /game/ID/frames?from=1 /game/ID/log
     /watch /watch?tournament=cup /static/icon.svg
 """

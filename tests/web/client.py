@@ -1,5 +1,7 @@
 """Runs the real viewer on loopback, and asks it for pages."""
 
+import html
+import re
 import subprocess
 import sys
 import threading
@@ -13,6 +15,18 @@ import uvicorn
 
 from trek.web import server
 from trek.web.app import create_app
+
+
+def words(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
+
+
+def section(page, name):
+    return re.search(rf'<section id="{name}".*?</section>', page, re.DOTALL)[0]
+
+
+def game_ids(page):
+    return re.findall(r'href="/game/(\w+)"', page)
 
 
 class Answer(NamedTuple):

@@ -1,10 +1,12 @@
 """Frames against the rules that they claim to show."""
 
 import json
+from cProfile import Profile
+from pathlib import Path
 
 import pytest
 
-from tests.scripted import CRASH, Scripted, field, play
+from tests.scripted import CRASH, ILLEGAL, Scripted, field, play
 from tests.web.records import steps_of
 from trek.games.plain import plain, unwrapped
 from trek.games.registry import GAMES
@@ -14,6 +16,8 @@ from trek.v1.log_pb2 import LogEvent
 from trek.web import assets
 from trek.web.frames import finished_replay, running_replay
 
+DEADLY = Path(__file__).parents[1] / "games" / "deadly.toml"
+
 
 def views_of(frames):
     view = {}
@@ -21,7 +25,7 @@ def views_of(frames):
         for path, value in frame["changes"].items():
             name, _, index = path.partition(".")
             if index:
-                value = [value if at == int(index) else old for at, old in enumerate(view[name])]
+                value = [*view[name][: int(index)], value, *view[name][int(index) + 1 :]]
             view = view | {name: value}
         yield {name: value for name, value in view.items() if value is not None}
 
@@ -98,3 +102,45 @@ def test_a_running_log_that_breaks_the_rules_is_refused():
     impossible.resolved.events.add().move.seat = 1
     with pytest.raises(BadLog, match=r"event 1: .* rules do not allow"):
         running_replay([*links, link(head(links), impossible)])
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("seed", range(6))
+def test_the_parts_of_each_score_add_up_to_it(game, seed):
+    options = {"board": str(DEADLY)} if game == "echo-tango" and seed % 2 else {}
+    record = play(field(2 + seed % 4, seed), game, seed, options)
+    ended = finished_replay(record.links)["frames"][-1]["event"]["ended"]
+    sums = [sum(part["number"] * part["each"] for part in parts) for parts in ended["parts"]]
+    assert sums == record.result.scores
+    assert len(ended["notes"]) == len(record.result.ranks)
+
+
+def test_answers_stay_sealed_through_a_fault_and_end_with_their_round():
+    record = play([Scripted("a", {0: ILLEGAL}), *field(3)[1:]], seed=1)
+    replay = finished_replay(record.links)
+    first = [(next(iter(f["event"])), f["answers"]) for f in replay["frames"] if f["step"] == 0]
+    assert first[:3] == [("sealed", "sealed"), ("fault", "sealed"), ("picks", "open")]
+    moves = [frame for frame in replay["frames"] if "move" in frame["event"]]
+    assert {frame["answers"] for frame in moves} == {"open", None}
+    for frame in moves:
+        asked = [answer["seat"] for answer in replay["decisions"][frame["step"]]]
+        began = next(each for each in replay["frames"] if each["step"] == frame["step"])
+        own = frame["event"]["move"]["seat"] in asked and frame["heading"] == began["heading"]
+        assert bool(frame["answers"]) == own
+
+
+def test_a_replays_work_grows_with_its_events_and_not_with_its_board(tmp_path):
+    """Counted in Python's calls, on two boards that differ only where no ship gets to."""
+
+    def work(planets, turns):
+        spaces = [*range(1, 300, 3), *range(999, 999 - planets, -1)]
+        listed = ", ".join(f"{{ at = {at}, name = 'p', population = 1 }}" for at in spaces)
+        (tmp_path / "board.toml").write_text(f"name = 'b'\nlength = 1000\nplanets = [{listed}]")
+        options = {"board": str(tmp_path / "board.toml"), "max_turns": turns}
+        links = play(field(4), "echo-tango", options=options).links
+        with Profile() as profile:
+            finished_replay(links)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    few, many = (work(planets, 120) - work(planets, 20) for planets in (0, 600))
+    assert many < 1.05 * few

@@ -4,6 +4,7 @@ import asyncio
 import html
 import json
 import re
+import shlex
 import socket
 import sqlite3
 from contextlib import closing
@@ -13,8 +14,18 @@ import pytest
 
 from tests.bench.pages import measure
 from tests.scripted import field
-from tests.web.client import Viewer, viewer_of
-from tests.web.records import MARKUP, NAMES, open_cup, play_cup, steps_of, store_game
+from tests.web.client import Viewer, game_ids, section, viewer_in_thread, viewer_of, words
+from tests.web.records import (
+    MARKUP,
+    NAMES,
+    SHORT,
+    leave_for_an_hour,
+    open_cup,
+    play_cup,
+    steps_of,
+    store_game,
+)
+from trek.games.registry import GAMES
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import open_to_read, open_to_write
 from trek.log.export import export_lines
@@ -24,18 +35,6 @@ from trek.web.rating_group import Scope
 from trek.web.server import serve
 from trek.web.standings_cache import StandingsCache
 from trek.web.tournament_summary import summary_of
-
-
-def words(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
-
-
-def section(page, name):
-    return re.search(rf'<section id="{name}".*?</section>', page, re.DOTALL)[0]
-
-
-def game_ids(page):
-    return re.findall(r'href="/game/(\w+)"', page)
 
 
 def turn(page, way):
@@ -68,7 +67,7 @@ def test_the_crosstable_is_the_tournaments(arena):
 
 def test_a_bracket_shows_byes_winners_and_what_is_to_come(arena):
     cup = arena.cups["knockout"]
-    first, second, final = summary_of(cup).bracket
+    first, second, final = summary_of(cup).rounds
     seeds = [[NAMES.index(side.bot) for side in tie] for tie in first.tables]
     assert seeds == [[0], [3, 4], [1], [2, 5]]
     through = [side.bot for tie in first.tables for side in tie if side.through]
@@ -84,6 +83,10 @@ def test_the_ladder_counts_only_its_own_games_and_rates_versions_apart(arena):
     for version, games in ("aaaa1111", 2), ("bbbb2222", 3):
         page = arena.viewer.get(f"/bot?name=Ada&version={version}&ladder=tricky-trek").text
         assert f"Games {games} " in words(page)
+        own = game_ids(section(page, "latest"))
+        assert len(own) == games
+        for link in re.findall(r'href="(/games\?[^"]+)"', page):
+            assert game_ids(arena.viewer.get(html.unescape(link)).text) == own
 
 
 def test_a_bots_page_has_its_history_opponents_and_faults(arena):
@@ -131,6 +134,18 @@ def test_a_log_downloads_as_an_export(arena):
         ("/ratings?page=99", 200, "Standings"),
         ("/ladder?game=echo-tango", 200, "No ladder games yet"),
         ("/games?bot=nobody", 200, "No games to show"),
+        ("/games?bot=Ada&origin=duel", 200, "No games match these filters"),
+        ("/watch?origin=duel", 200, "No games match"),
+        ("/watch?result=won", 400, "Name a bot too"),
+        ("/watch?shown=" + "," * 20, 400, "up to 20 games"),
+        ("/games?result=lost", 400, "Name a bot too, to say whose result is meant"),
+        ("/games?bot=Ada&result=lots", 400, "Result must be one of won, drawn, lost, not 'lots'"),
+        ("/games?bot=" + "a" * 65, 400, "longer than 64 characters"),
+        ("/games?page=999", 200, "games"),
+        ("/crosstable", 400, "needs one of ratings, ladder, tournament"),
+        ("/round?tournament=ko&number=9", 404, "has 3 rounds to show"),
+        ("/faults?name=Ada&tournament=ko", 200, "It has made no faults"),
+        ("/rules/chess", 404, "Unknown game 'chess'"),
         ("/games?after=nothing", 404, "No game has the id"),
         ("/static/../app.py", 404, "no page at this address"),
         ("/nowhere", 404, "no page at this address"),
@@ -174,7 +189,8 @@ def test_it_follows_a_database_from_before_it_exists_through_damage_and_replacem
         broken = viewer.get(f"/game/{game}")
         assert broken.status == 500 and 'id="replay"' not in broken.text
         assert "event 3: its hash is wrong" in broken.text
-        assert f"trekctl verify {game}" in broken.text
+        assert f"trekctl verify {game} --db {path}" in broken.text
+        assert game not in viewer.get("/watch?origin=play").headers.get("location", "")
         viewer.rated("/tournament?name=cup", "its hash is wrong")
         assert "2 games" in viewer.rated("/ratings").text
 
@@ -210,7 +226,7 @@ def test_nothing_private_is_read_and_a_running_game_counts_once_it_ends(tmp_path
         tables = db.sql.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
         for table in {name for (name,) in tables if not name.startswith("sqlite_")} - public:
             db.sql.execute(f"DROP TABLE {table}")
-    with viewer_of(tmp_path / "trek.db") as viewer:
+    with viewer_in_thread(tmp_path / "trek.db") as viewer:
         live = f"/game/{running[0].started.game_id}"
         for page in "/", "/tournament?name=cup", "/bot?name=x", f"/game/{game}", live:
             answer = viewer.rated(page)
@@ -240,3 +256,54 @@ def test_web_refuses_a_taken_port_and_a_strange_file(trekctl, tmp_path):
 def test_the_benchmark_reaches_every_kind_of_page(arena):
     report = measure(arena.path, repeats=1)
     assert {"largest tournament", "longest echo-tango replay"} <= report.pages.keys()
+
+
+def test_suggested_commands_name_the_database_but_not_its_folder_to_onlookers(tmp_path, trekctl):
+    path = tmp_path / "my cup.db"
+
+    def hints(page):
+        return html.unescape(re.search("<pre>(.*)</pre>", page.text, re.DOTALL)[1]).splitlines()
+
+    with viewer_in_thread(path) as viewer, viewer_in_thread(path, loopback=False) as shared:
+        assert hints(shared.get("/"))[0].endswith(" --db 'my cup.db'")
+        trekctl(*shlex.split(hints(viewer.get("/"))[0])[1:])
+        assert "10 games" in viewer.get("/games").text
+        for page in "/tournaments", "/ladder", "/ratings?game=echo-tango":
+            assert hints(viewer.rated(page))[-1].endswith(f" --db '{path}'")
+
+
+def test_a_game_that_stands_still_is_not_called_live_or_chosen_for_the_projector(live):
+    viewer, steps = live.viewer, steps_of(field(2), "tricky-trek")
+    game = steps[0].started.game_id
+    older, newer = (store_game(live.db, field(2), options=SHORT).started.game_id for _ in "ab")
+    write_games(live.db, steps[:2])
+
+    def watched(shown=""):
+        return viewer.get(f"/watch?shown={shown}").headers["location"][6:18]
+
+    assert watched() == game
+    leave_for_an_hour(live.db)
+    for page in "/", "/games", f"/game/{game}":
+        assert "Stalled" in words(viewer.get(page).text) and ">Live<" not in viewer.get(page).text
+    assert [watched(), watched(newer), watched(f"{newer},{older}")] == [newer, older, newer]
+    write_games(live.db, steps[2:3])
+    assert watched() == game and ">Live<" in viewer.get("/").text
+
+
+def test_more_running_games_than_a_page_shows_are_counted(live):
+    for _ in range(13):
+        write_games(live.db, steps_of(field(2), "tricky-trek", options=SHORT)[:1])
+    running = section(live.viewer.get("/").text, "running")
+    assert "12 of 13" in words(running) and 'href="/games?status=running"' in running
+
+
+def test_under_winner_scoring_a_bots_page_says_what_its_figures_count(contest):
+    page = words(contest.viewer.get("/bot?name=amelie&tournament=winner").text)
+    assert "Came first" in page and "Finished ahead" not in page
+    assert "Finished ahead" in contest.viewer.get("/bot?name=amelie&tournament=ete").text
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_games_rules_are_the_manuals_without_the_part_for_bots(arena, game):
+    page = words(arena.viewer.get(f"/rules/{game}").text)
+    assert GAMES[game].title in page and "The end" in page and "Options" not in page

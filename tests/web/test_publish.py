@@ -1,14 +1,16 @@
 import re
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
 import pytest
 
-from tests.web.records import MARKUP, NAMES
+from tests.web.records import CLUMSY, CONTESTANTS, MARKUP, NAMES
 from trek.errors import InputError, TrekError
 from trek.log.database import open_to_read
 from trek.web.publishing import publish
+from trek.web.replay_shares import shared_out
 
 
 def published(path, folder, games, name=MARKUP):
@@ -17,16 +19,60 @@ def published(path, folder, games, name=MARKUP):
 
 
 def test_a_site_has_plain_file_names_no_dead_links_and_nothing_private(arena, tmp_path):
-    assert published(arena.path, tmp_path, 55) == (55, 60)
-    assert published(arena.path, tmp_path, 51) == (51, 60)
-    pages = list(tmp_path.glob("*.html"))
-    assert len(pages) == 1 + len(NAMES) + 2 + 51
-    for page in pages:
+    assert published(arena.path, tmp_path, 15) == (15, 60)
+    assert published(arena.path, tmp_path, 11) == (11, 60)
+    kinds = Counter(re.match("[a-z]+(-of)?", page.name)[0] for page in tmp_path.glob("*.html"))
+    once = dict.fromkeys(["index", "games", "crosstable", "rules"], 1)
+    assert kinds == once | {"game": 11, "bot": len(NAMES), "games-of": len(NAMES)}
+    check_pages(tmp_path)
+
+
+def check_pages(folder):
+    files = {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
+    for page in folder.glob("*.html"):
         text = page.read_text(encoding="utf-8")
         assert re.fullmatch(r"[a-z0-9-]+\.html", page.name)
         assert "hunter2" not in text and "<img" not in text
-        for target in re.findall(r'(?:href|src)="([^"#]+)', text):
-            assert (tmp_path / target).is_file(), (page.name, target)
+        assert set(re.findall(r'(?:href|src)="([^"#]+)', text)) <= files, page.name
+
+
+def test_every_bot_gets_its_share_of_replays_and_a_list_of_all_its_games(contest, tmp_path):
+    games = [each for each in contest.games if each.game.tournament == "Été"]
+    assert published(contest.path, tmp_path, 44, "Été") == (44, len(games))
+    check_pages(tmp_path)
+    for number, name in enumerate(CONTESTANTS, 1):
+        own = {game.game_id: seat for game, seats in games for seat in seats if seat.name == name}
+        page = (tmp_path / f"games-of-{number}.html").read_text(encoding="utf-8")
+        assert re.findall(r'<li id="game-(\w+)"', page) == list(own)
+        replayed = [own[game] for game in re.findall(r'href="game-(\w+)\.html"', page)]
+        assert {seat.rank for seat in replayed} == {seat.rank for seat in own.values()}
+        assert 2 <= len(replayed) <= 8
+        assert any(seat.faults for seat in replayed) == (name == CLUMSY)
+    lists = "".join(path.read_text("utf-8") for path in tmp_path.glob("games-[0-9]*.html"))
+    assert lists.count('<li id="game-') == len(games)
+
+
+def test_replays_go_first_to_bots_with_none_and_then_to_opponents_not_yet_seen(contest):
+    games = [each for each in contest.games if each.game.tournament == "Été"]
+
+    def chosen(most):
+        ids = shared_out(games, most)
+        assert len(ids) == min(most, len(games))
+        return [sorted(seats, key=lambda s: s.rank) for game, seats in games if game.game_id in ids]
+
+    assert not chosen(0) and chosen(10_000)
+    assert {seat.name for seats in chosen(len(CONTESTANTS)) for seat in seats} == set(CONTESTANTS)
+    defeats = [(winner.name, loser.name) for winner, loser in chosen(100)]
+    assert len(set(defeats)) == len(defeats)
+
+
+@pytest.mark.parametrize("name", ["Swiss", "Knockout"])
+def test_a_site_holds_the_rounds_and_the_crosstable_that_its_front_leaves_out(
+    contest, tmp_path, name
+):
+    published(contest.path, tmp_path, 1, name)
+    check_pages(tmp_path)
+    assert (tmp_path / "round-1-1.html").exists() and (tmp_path / "crosstable-3-3.html").exists()
 
 
 def test_it_leaves_other_peoples_files_alone(arena, tmp_path):

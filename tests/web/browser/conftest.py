@@ -2,12 +2,12 @@
 
 import os
 import shutil
-from contextlib import ExitStack
 from functools import cache
 
 import pytest
 
 from tests.needs import need
+from tests.web.browser.driving import Clock
 
 FIREFOX = os.environ.get("TREK_TEST_BROWSER") == "firefox"
 PROGRAM = "firefox-esr" if FIREFOX else "chromium"
@@ -15,7 +15,7 @@ WINDOW = {"width": 1200, "height": 640}
 
 
 # Playwright keeps an event loop running, so it must be gone before other packages' tests run.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def context_for():
     """Gives a browser's context, with motion reduced or not, on a system that is light or dark."""
     need(PROGRAM)
@@ -52,10 +52,8 @@ def context_for():
         yield context
 
 
-@pytest.fixture
-def new_page(context_for):
-    """Its pages fail the test if a script throws, a policy is broken or another host is asked."""
-    problems = []
+def watched_page(context, problems):
+    """Notes when a script throws, a policy is broken or another host is asked."""
 
     def heard(message):
         # A 502 comes only from a test's own proxy.
@@ -66,21 +64,51 @@ def new_page(context_for):
         if not request.url.startswith(("http://127.0.0.1:", "file:")):
             problems.append(request.url)
 
-    def new_page(calm=True, dark=False):
-        context = contexts.enter_context(context_for(calm, dark))
-        context.set_default_timeout(60_000)
-        page = context.new_page()
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", heard)
-        page.on("request", asked)
-        return page
+    context.set_default_timeout(60_000)
+    page = context.new_page()
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", heard)
+    page.on("request", asked)
+    return page
 
-    with ExitStack() as contexts:
-        yield new_page
+
+@pytest.fixture(scope="package")
+def shared_page(context_for):
+    problems = []
+    return watched_page(context_for(True, False), problems), problems
+
+
+@pytest.fixture
+def new_page(context_for, request):
+    """Gives pages of the test's own, which it may change in any way."""
+    if "live" in request.fixturenames:
+        request.getfixturevalue("live")  # first, so that its viewer outlasts the pages
+    pages, problems = [], []
+
+    def new_page(calm=True, dark=False):
+        pages.append(watched_page(context_for(calm, dark), problems))
+        return pages[-1]
+
+    yield new_page
+    for page in pages:
+        page.context.close()
     assert not problems
 
 
 @pytest.fixture
-def page(new_page):
-    """With motion reduced, so a replay starts paused."""
-    return new_page()
+def page(new_page, request):
+    """With motion reduced, so a replay starts paused. Tests with no `clock` share it."""
+    if "clock" in request.fixturenames:
+        yield new_page()
+        return
+    page, problems = request.getfixturevalue("shared_page")
+    problems.clear()
+    yield page
+    page.goto("about:blank")
+    page.set_viewport_size(WINDOW)
+    assert not problems
+
+
+@pytest.fixture
+def clock(page):
+    return Clock(page)

@@ -19,6 +19,8 @@ STEP_THROUGH = """() => {
   const all = (selector, read, top = document) => [...top.querySelectorAll(selector)].map(read);
   const spot = (node) => node.getAttribute("transform");
   const shown = [];
+  // Laying out each frame's drawings would take most of the time.
+  document.styleSheets[0].insertRule("#board > *, aside svg { display: none !important }");
   do {
     if (shown.length) dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight" }));
     shown.push({

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.scripted import field
-from tests.web.browser.driving import PHONE, Clock, aside
+from tests.web.browser.driving import PHONE, aside
 from tests.web.records import (
     CLUMSY,
     CONTESTANTS,
@@ -26,7 +26,8 @@ NAMES_SEEN = """() => [...document.querySelectorAll(".name")]
     const range = new Range();
     const seen = [...name.childNodes].map((piece) => {
       const text = piece.firstChild ?? piece;
-      const edge = Math.min(...[name, text.parentElement].map((box) => box.getBoundingClientRect().right));
+      const boxes = [name, text.parentElement].map((box) => box.getBoundingClientRect());
+      const edge = Math.min(...boxes.map((box) => box.right));
       return [...text.textContent].filter((_, at) => {
         range.setStart(text, at);
         range.setEnd(text, at + 1);
@@ -129,8 +130,7 @@ def test_long_names_with_a_common_start_look_different_on_a_phone(page, contest)
     assert len(set(page.locator(".owner").all_text_contents())) == 5
 
 
-def test_a_live_update_leaves_the_focus_on_its_game(page, live):
-    clock = Clock(page)
+def test_a_live_update_leaves_the_focus_on_its_game(page, clock, live):
     chosen = aside(store_game, live.db, field(2), options=SHORT).started.game_id
     page.goto(live.viewer.url)
     page.keyboard.press("Tab")
@@ -145,8 +145,8 @@ def test_a_live_update_leaves_the_focus_on_its_game(page, live):
     expect(page.locator("#about code")).to_have_text(chosen)
 
 
-def test_standings_change_in_place_as_games_finish(page, live):
-    clock, cup = Clock(page), open_cup(live.db, "cup", ["x", "y", "z"], options=SHORT)
+def test_standings_change_in_place_as_games_finish(page, clock, live):
+    cup = open_cup(live.db, "cup", ["x", "y", "z"], options=SHORT)
     live.viewer.rated("/tournament?name=cup", "0 of 6 games")
     page.goto(f"{live.viewer.url}/tournament?name=cup")
     page.locator("#standings a", has_text="y").focus()

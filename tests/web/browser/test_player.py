@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.scripted import Scripted, field
-from tests.web.browser.driving import Clock, aside, url_of
+from tests.web.browser.driving import aside, url_of
 from tests.web.records import LONG, MARKUP, SHORT, steps_of, store_game
 from trek.log.writer import write_games
 from trek.match.chain import head
@@ -52,8 +52,7 @@ def test_keys_links_and_a_seats_view(page, arena):
     expect(position).to_have_text(re.compile("Step [1-9]|End"))
 
 
-def test_the_keys_do_the_same_whichever_control_was_used_last(page, arena):
-    Clock(page)
+def test_the_keys_do_the_same_whichever_control_was_used_last(page, clock, arena):
     page.goto(url_of(arena, "tricky-trek"))
     for control in "#forward", "#back", "#first", "#theme", "#scrub", "#log", "#speed", "#viewer":
         for key, moves, label in ("Space", 1, "Pause"), ("ArrowRight", 1, "Play"):
@@ -87,8 +86,7 @@ def test_after_back_the_speed_box_shows_the_speed(page, arena):
     assert page.evaluate(lasts) == 800 / float(page.locator("#speed").input_value())
 
 
-def test_a_copied_link_keeps_its_game_and_its_moment(page, live):
-    clock = Clock(page)
+def test_a_copied_link_keeps_its_game_and_its_moment(page, clock, live):
     game = aside(store_game, live.db, field(2), options=SHORT).started.game_id
     page.goto(f"{live.viewer.url}/game/last")
     expect(page).to_have_url(f"{live.viewer.url}/game/{game}")
@@ -104,21 +102,22 @@ def test_a_copied_link_keeps_its_game_and_its_moment(page, live):
 
 
 def test_the_story_keeps_picks_face_down_and_leads_to_its_start(page, live):
-    aside(store_game, live.db, field(5), options={"max_rounds": 60}, seed=1)
+    aside(store_game, live.db, field(5), seed=2)
     page.goto(f"{live.viewer.url}/game/last#step=0&seat=public")
     expect(page.locator("#log")).to_contain_text("5 choices sealed.")
     expect(page.locator("#log")).not_to_contain_text("picks")
     page.keyboard.press("End")
     frames = int(page.locator("#scrub").input_value()) + 1
     hidden = frames - page.locator("#log li").count()
+    assert hidden > 0
     expect(page.locator("#earlier")).to_have_text(f"Show the {hidden} earlier events")
     page.locator("#earlier").click()
     expect(page.locator("#log li")).to_have_count(frames)
     expect(page.locator("#earlier")).to_be_hidden()
 
 
-def test_a_live_game_is_followed_to_its_end_and_shows_no_secrets_before(page, live):
-    clock, db = Clock(page), live.db
+def test_a_live_game_is_followed_to_its_end_and_shows_no_secrets_before(page, clock, live):
+    db = live.db
     bots = [Scripted("a", {0: "rabbit+pig"}), *field(2)[1:]]
     first, sealed, *later, last = aside(steps_of, bots, "tricky-trek", options={"max_rounds": 3})
     write_games(db, [first])

@@ -1,17 +1,11 @@
 """/watch, left alone through all that can befall it."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.scripted import field
-from tests.web.browser.driving import Clock, aside, proxy_of
+from tests.web.browser.driving import aside, proxy_of
 from tests.web.records import SHORT, leave_for_an_hour, steps_of, store_game
 from trek.log.writer import write_games
-
-
-@pytest.fixture
-def clock(page):
-    return Clock(page)
 
 
 def finish(db, seats=2, game="tricky-trek"):
