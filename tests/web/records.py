@@ -2,6 +2,7 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 from tests import fake_time
@@ -41,10 +42,16 @@ def _bot(name, number, seed):
     return Scripted(name, seed=seed) if number % 2 else greedy(name)
 
 
+def _play(*arguments):
+    """In another thread, since Playwright's event loop may hold this one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(fake_time.run, play_game(*arguments)).result()
+
+
 def store_game(db, bots, game="tricky-trek", seed=0, options=None, origin=ORIGIN_PLAY):
     started = setup(game, seed, options)
     started.origin = origin
-    record = fake_time.run(play_game(started, run_seed(f"dice {seed}"), bots))
+    record = _play(started, run_seed(f"dice {seed}"), bots)
     write_games(db, [record])
     return record
 
@@ -58,7 +65,7 @@ def steps_of(bots, game, seed=0, options=None):
 
     # A long clock, so that however slowly a test runs, the game does not seem to have stalled.
     started = setup(game, seed, options, bank_ms=600_000)
-    fake_time.run(play_game(started, run_seed(f"dice {seed}"), bots, journal))
+    _play(started, run_seed(f"dice {seed}"), bots, journal)
     return records
 
 
@@ -89,6 +96,6 @@ def play_cup(db, cup, most=10_000):
             job = make_job(cup.template(), run_seed(cup.name), fixture, table)
             job.setup.game_id, job.setup.time = setup().game_id, setup().time
             bots = [_bot(cup.names[entry], entry, most) for entry in job.bots]
-            write_games(db, [fake_time.run(play_game(job.setup, job.dice_seed, bots))])
+            write_games(db, [_play(job.setup, job.dice_seed, bots)])
     cup.refresh(db)
     return cup

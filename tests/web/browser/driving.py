@@ -2,18 +2,11 @@
 
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 PHONE = {"width": 390, "height": 664}
-
-
-def aside(work, *arguments, **options):
-    """Playwright's event loop holds this thread, so games are played in another."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(work, *arguments, **options).result()
 
 
 def url_of(arena, game):

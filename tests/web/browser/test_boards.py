@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.scripted import CRASH, Scripted, field
-from tests.web.browser.driving import PHONE, aside, url_of
+from tests.web.browser.driving import PHONE, url_of
 from tests.web.records import MARKUP, NAMES, store_game
 from trek.games.plain import plain, unwrapped
 from trek.games.registry import GAMES
@@ -150,7 +150,7 @@ def test_a_result_says_how_each_score_adds_up_and_leads_to_the_rules(page, arena
 
 
 def test_a_result_names_a_forfeit(page, live):
-    aside(store_game, live.db, [Scripted("quitter", {1: CRASH}), field(2)[1]])
+    store_game(live.db, [Scripted("quitter", {1: CRASH}), field(2)[1]])
     page.goto(f"{live.viewer.url}/game/last#end")
     expect(page.locator("#result h2")).to_have_text("b wins by forfeit")
     expect(page.locator("#result tr:has(.seat-0)")).to_contain_text("forfeited")

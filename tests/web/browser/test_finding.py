@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.scripted import field
-from tests.web.browser.driving import PHONE, aside
+from tests.web.browser.driving import PHONE
 from tests.web.records import (
     CLUMSY,
     CONTESTANTS,
@@ -131,14 +131,14 @@ def test_long_names_with_a_common_start_look_different_on_a_phone(page, contest)
 
 
 def test_a_live_update_leaves_the_focus_on_its_game(page, clock, live):
-    chosen = aside(store_game, live.db, field(2), options=SHORT).started.game_id
+    chosen = store_game(live.db, field(2), options=SHORT).started.game_id
     page.goto(live.viewer.url)
     page.keyboard.press("Tab")
     page.locator("#latest li a").focus()
     # The second time, more than the list holds.
     for games in 2, 9:
         for _ in range(games):
-            newest = aside(store_game, live.db, field(2), options=SHORT).started.game_id
+            newest = store_game(live.db, field(2), options=SHORT).started.game_id
         clock.run_until_text("#latest", newest)
         expect(page.locator(":focus")).to_have_attribute("href", f"/game/{chosen}")
     page.keyboard.press("Enter")
@@ -151,7 +151,7 @@ def test_standings_change_in_place_as_games_finish(page, clock, live):
     page.goto(f"{live.viewer.url}/tournament?name=cup")
     page.locator("#standings a", has_text="y").focus()
     page.evaluate("window.stayed = true")
-    aside(play_cup, live.db, cup)
+    play_cup(live.db, cup)
     live.viewer.rated("/tournament?name=cup", "Finished")
     clock.run_until_text("h1", "cup Finished")
     expect(page.locator("#standings .name")).to_have_text([r.name for r in cup.standings()])

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.scripted import Scripted, field
-from tests.web.browser.driving import aside, url_of
+from tests.web.browser.driving import url_of
 from tests.web.records import LONG, MARKUP, SHORT, steps_of, store_game
 from trek.log.writer import write_games
 from trek.match.chain import head
@@ -87,14 +87,14 @@ def test_after_back_the_speed_box_shows_the_speed(page, arena):
 
 
 def test_a_copied_link_keeps_its_game_and_its_moment(page, clock, live):
-    game = aside(store_game, live.db, field(2), options=SHORT).started.game_id
+    game = store_game(live.db, field(2), options=SHORT).started.game_id
     page.goto(f"{live.viewer.url}/game/last")
     expect(page).to_have_url(f"{live.viewer.url}/game/{game}")
     page.keyboard.press("Space")
     clock.run_until(lambda: page.evaluate("location.hash") == "#end")
     link = page.evaluate("location.href")
     assert page.locator("#position").evaluate("(link) => link.href") == link
-    aside(store_game, live.db, field(3), options=SHORT)
+    store_game(live.db, field(3), options=SHORT)
     page.goto("about:blank")
     page.goto(link)
     expect(page.locator("#about code")).to_have_text(game)
@@ -102,7 +102,7 @@ def test_a_copied_link_keeps_its_game_and_its_moment(page, clock, live):
 
 
 def test_the_story_keeps_picks_face_down_and_leads_to_its_start(page, live):
-    aside(store_game, live.db, field(5), seed=2)
+    store_game(live.db, field(5), options={"max_rounds": 50}, seed=4)
     page.goto(f"{live.viewer.url}/game/last#step=0&seat=public")
     expect(page.locator("#log")).to_contain_text("5 choices sealed.")
     expect(page.locator("#log")).not_to_contain_text("picks")
@@ -119,7 +119,7 @@ def test_the_story_keeps_picks_face_down_and_leads_to_its_start(page, live):
 def test_a_live_game_is_followed_to_its_end_and_shows_no_secrets_before(page, clock, live):
     db = live.db
     bots = [Scripted("a", {0: "rabbit+pig"}), *field(2)[1:]]
-    first, sealed, *later, last = aside(steps_of, bots, "tricky-trek", options={"max_rounds": 3})
+    first, sealed, *later, last = steps_of(bots, "tricky-trek", options={"max_rounds": 3})
     write_games(db, [first])
     page.goto(live.viewer.url)
     page.locator("#running a").click()

@@ -3,19 +3,19 @@
 from playwright.sync_api import expect
 
 from tests.scripted import field
-from tests.web.browser.driving import aside, proxy_of
+from tests.web.browser.driving import proxy_of
 from tests.web.records import SHORT, leave_for_an_hour, steps_of, store_game
 from trek.log.writer import write_games
 
 
 def finish(db, seats=2, game="tricky-trek"):
     options = SHORT if game == "tricky-trek" else {"max_turns": 2}
-    return aside(store_game, db, field(seats), game, options=options).started.game_id
+    return store_game(db, field(seats), game, options=options).started.game_id
 
 
 def begin(db):
     """Stores a game's first steps, and gives its id and the rest."""
-    first, sealed, *rest = aside(steps_of, field(2), "tricky-trek", options=SHORT)
+    first, sealed, *rest = steps_of(field(2), "tricky-trek", options=SHORT)
     write_games(db, [first, sealed])
     return first.started.game_id, rest
 
