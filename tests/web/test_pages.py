@@ -18,6 +18,7 @@ from tests.web.client import Viewer, game_ids, section, viewer_in_thread, viewer
 from tests.web.records import (
     MARKUP,
     NAMES,
+    PRIVATE_COMMAND,
     SHORT,
     leave_for_an_hour,
     open_cup,
@@ -30,6 +31,7 @@ from trek.log.archive import LocalArchive, Query
 from trek.log.database import open_to_read, open_to_write
 from trek.log.export import export_lines
 from trek.log.writer import write_games
+from trek.tournament.director import withdraw
 from trek.web.links import address
 from trek.web.rating_group import Scope
 from trek.web.server import serve
@@ -74,7 +76,21 @@ def test_a_bracket_shows_byes_winners_and_what_is_to_come(arena):
     assert [side.bot for tie in second.tables for side in tie] == through
     assert not any(side.through for tie in second.tables for side in tie)
     assert (final.title, [side.bot for side in final.tables[0]]) == ("Final", [None, None])
-    assert "6 of 10 games" in words(arena.viewer.get("/tournament?name=ko").text)
+    page = words(arena.viewer.get("/tournament?name=ko").text)
+    assert "6 of 10 games" in page and "Winner" not in page
+
+
+def test_a_rows_note_shows_with_its_standing_and_with_a_brackets_winner(live):
+    cup = open_cup(live.db, "ko", ["x", "y", "z"], "knockout", options=SHORT)
+    withdraw(live.db, cup, "z", MARKUP)
+    first, _, last = play_cup(live.db, cup).standings()
+    assert first.note and last.note.startswith("withdrawn")
+    page = live.viewer.rated("/tournament?name=ko", "Finished").text
+    assert f"Winner {first.name} {first.note}" in words(section(page, "bracket"))
+    assert f"z {last.note}" in words(section(page, "standings"))
+    assert "<img" not in page and PRIVATE_COMMAND not in page
+    for path in "/", "/tournaments", f"/bot?name={first.name}&tournament=ko":
+        assert first.note in words(live.viewer.get(path).text), path
 
 
 def test_the_ladder_counts_only_its_own_games_and_rates_versions_apart(arena):

@@ -40,6 +40,12 @@ class TournamentSummary(NamedTuple):
     # A knockout's bracket, with the rounds to come, or a Swiss's rounds so far.
     rounds: Sequence[Column]
 
+    @property
+    def winner(self) -> str | None:
+        """Of a knockout's final."""
+        final = self.rounds[-1].tables[0] if self.format == "knockout" else ()
+        return next((side.bot for side in final if side.through), None)
+
 
 def summary_of(tournament: Tournament) -> TournamentSummary:
     settings, opened = tournament.settings, tournament.opened

@@ -6,11 +6,27 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+from playwright.sync_api import Error
+
 PHONE = {"width": 390, "height": 664}
 
 
 def url_of(arena, game):
     return f"{arena.viewer.url}/game/{arena.games[game].started.game_id}"
+
+
+def go_back(page):
+    """Chromium loads the page anew here, and Firefox brings it back as it was left.
+
+    Playwright misses the end of that navigation, so `expect` would wait on it for ever.
+    """
+    page.evaluate("window.leaving = true; setTimeout(() => history.back())")
+    deadline = time.monotonic() + 60
+    while True:
+        with suppress(Error):
+            if page.evaluate("!window.leaving && document.readyState == 'complete'"):
+                return
+        assert time.monotonic() < deadline
 
 
 class Clock:

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.scripted import field
-from tests.web.browser.driving import PHONE
+from tests.web.browser.driving import PHONE, go_back
 from tests.web.records import (
     CLUMSY,
     CONTESTANTS,
@@ -72,10 +72,9 @@ def test_a_loss_is_a_few_clicks_from_the_standings_and_back_restores_the_filters
     expect(page).to_have_url(re.compile("result=lost"))
     expect(page.locator("[name=bot]")).to_have_value("Søren")
     assert listed(page) == meetings(contest, "Été", "Søren", rival, int.__gt__)
-    page.evaluate("history.back()")
-    expect(page).not_to_have_url(re.compile("result=lost"))
-    expect(page.locator("[name=result]")).to_have_value("")
-    expect(page.locator("[name=bot]")).to_have_value("Søren")
+    go_back(page)
+    assert listed(page) == meetings(contest, "Été", "Søren", rival)
+    assert [page.input_value(f"[name={box}]") for box in ("result", "bot")] == ["", "Søren"]
 
 
 @pytest.mark.parametrize("published", [False, True], ids=["served", "published"])
@@ -171,7 +170,8 @@ def test_every_page_fits_a_phone_and_keeps_names_as_text(page, arena):
     ]
     for path in paths:
         page.goto(arena.viewer.url + path)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+        too_wide = page.locator("html").evaluate("(html) => html.scrollWidth - html.clientWidth")
+        assert too_wide == 0, path
         assert page.locator("img").count() == 0, path
         assert path in ("/ladder", paths[-1]) or MARKUP in page.locator("main").text_content(), path
 

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.scripted import Scripted, field
-from tests.web.browser.driving import url_of
+from tests.web.browser.driving import go_back, url_of
 from tests.web.records import LONG, MARKUP, SHORT, steps_of, store_game
 from trek.log.writer import write_games
 from trek.match.chain import head
@@ -77,8 +77,8 @@ def test_after_back_the_speed_box_shows_the_speed(page, arena):
     page.locator("#speed").select_option("8")
     page.locator("#aim a").click()
     expect(page.locator(".rules")).to_be_visible()
-    page.evaluate("history.back()")
-    expect(page.locator("#heading")).to_have_text("The deal")
+    go_back(page)
+    assert page.text_content("#heading") == "The deal"
     # A frame of sealed picks takes 800 ms at normal speed.
     lasts = """() => new Promise((resolve) => {
         window.setTimeout = (_, ms) => resolve(ms);
