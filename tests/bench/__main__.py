@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 failed = False
-for name, *arguments in ["speed"], ["scale"], ["statistics", "speed"], ["load"]:
+for name, *arguments in ["speed"], ["scale"], ["replays"], ["statistics", "speed"], ["load"]:
     print(f"\n== {name}", flush=True)
     command = [sys.executable, "-m", f"tests.bench.{name}", *arguments]
     failed |= subprocess.run(command).returncode != 0
