@@ -218,4 +218,5 @@ class Game:
 
 def ranks_by(merits: Sequence[Any]) -> list[int]:
     """Ranks with the greatest merit first, where equals share a rank: 1, 1, 3."""
-    return [1 + sum(other > merit for other in merits) for merit in merits]
+    order = sorted(merits, reverse=True)
+    return [1 + order.index(merit) for merit in merits]

@@ -103,6 +103,22 @@ def test_a_cell_leads_to_just_the_games_that_it_counts(page, contest, trekctl, t
         assert listed(page) == counted
 
 
+def test_a_version_has_its_own_games_and_an_empty_list_says_why(page, arena):
+    page.goto(f"{arena.viewer.url}/bot?name=ada&ladder=tricky-trek")
+    page.locator("header a", has_text="aaaa1111").click()
+    expect(page.locator("#latest li")).to_have_count(2)
+    page.locator("#latest h2 a").click()
+    expect(page.locator("#count")).to_contain_text("2 games")
+    page.locator("[name=version]").select_option("bbbb2222")
+    page.locator("#filters button").click()
+    expect(page.locator("#count")).to_contain_text("3 games")
+    page.locator("[name=origin]").select_option("duel")
+    page.locator("#filters button").click()
+    expect(page.locator("#found")).to_have_text("No games match these filters.")
+    page.goto(f"{arena.viewer.url}/ladder?game=echo-tango")
+    expect(page.locator("pre")).to_contain_text(f"--db {arena.path}")
+
+
 def test_what_is_cut_short_says_so_and_leads_to_the_rest(page, contest):
     faults = address("/bot", {"name": CLUMSY, "tournament": "Été"})
     for path, said, rows, count in (
