@@ -63,6 +63,7 @@ def addresses(path):
         "games of a bot": address("/games", {"bot": bot}),
         "games, filter with few matches": address("/games", {"bot": bot, "origin": "duel"}),
         "running games of a bot": address("/games", {"bot": bot, "status": "running"}),
+        "games against one opponent": address("/games", meetings),
         "losses to one opponent": address("/games", meetings | {"result": "lost"}),
         "wins, half way": address("/games", {"bot": bot, "result": "won", "after": middle}),
         "a version's games": address("/games", {"bot": bot, "game": game, "version": version}),
