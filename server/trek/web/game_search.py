@@ -21,7 +21,12 @@ ANY_FAULT = "any"
 VERSION_LETTERS = 8
 
 _OTHER = "SELECT 1 FROM seats other WHERE other.game_key = own.game_key AND other.seat != own.seat"
-_AGAINST_ONE = {WON: "<", DRAWN: "=", LOST: ">"}
+_AGAINST_ONE = {
+    WON: "own.rank < other.rank",
+    DRAWN: "own.rank = other.rank",
+    # The first half saves looking up the opponent in games that the bot won.
+    LOST: "own.rank > 1 AND own.rank > other.rank",
+}
 _AGAINST_ALL = {
     WON: f"own.rank = 1 AND NOT EXISTS ({_OTHER} AND other.rank = 1)",
     DRAWN: f"own.rank = 1 AND EXISTS ({_OTHER} AND other.rank = 1)",
@@ -46,14 +51,19 @@ class GameSearch:
         given = self._values
         conditions = [f"games.{name} = :{name}" for name in _GAME_COLUMNS if name in given]
         self._tables, self._key = "games", "games.key"
-        if given.get("status") == RUNNING and "bot" in given:
-            self._tables = "games CROSS JOIN seats own ON own.game_key = games.key"
-        elif "bot" in given:
-            self._tables, self._key = "seats own", "own.game_key"
-            if conditions:
-                self._tables += " CROSS JOIN games ON games.key = own.game_key"
         if "bot" in given:
-            conditions = [*_seat_conditions(given), *conditions]
+            seats = "seats own"
+            if "opponent" in given:
+                # Faster than EXISTS, and it repeats no game, since names at a table differ.
+                seats += " CROSS JOIN seats other ON other.game_key = own.game_key"
+            if given.get("status") == RUNNING:
+                self._tables = f"games CROSS JOIN {seats}"
+            else:
+                self._tables = f"{seats} CROSS JOIN games" if conditions else seats
+                self._key = "own.game_key"
+            if conditions:
+                conditions.append("games.key = own.game_key")
+            conditions += _seat_conditions(given)
         if "fault" in given:
             seat = " AND faults.seat = own.seat" if "bot" in given else ""
             kind = "" if given["fault"] == ANY_FAULT else " AND kind = :fault"
@@ -116,14 +126,14 @@ def _seat_conditions(given: Mapping[str, str]) -> list[str]:
     result = given.get("result")
     if "opponent" not in given:
         return [*own, _AGAINST_ALL[result]] if result else own
-    other = [_OTHER, "other.name = :opponent"]
+    other = ["other.name = :opponent", ":opponent != :bot"]
     if "opponent_version" in given:
         other.append(_has_version("other", "opponent_version"))
     if result:
-        other.append(f"own.rank {_AGAINST_ONE[result]} other.rank")
+        other.append(_AGAINST_ONE[result])
     if "first" in given:
         other.append("1 IN (own.rank, other.rank)")
-    return [*own, f"EXISTS ({' AND '.join(other)})"]
+    return [*own, *other]
 
 
 def _has_version(seat: str, parameter: str) -> str:
