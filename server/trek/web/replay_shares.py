@@ -1,8 +1,8 @@
 """Which of a tournament's games are published with a replay, when not all can be."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import count
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Iterable
+from itertools import count, islice
 
 from trek.log.index import Listing, SeatRow
 
@@ -10,19 +10,23 @@ from trek.log.index import Listing, SeatRow
 _FAULT, _LOSS, _WIN = range(3)
 # A kind of game and a bot's name.
 _Share = tuple[int, str]
+# So many of a share's next games are compared at each turn.
+_COMPARED = 32
 
 
 def shared_out(listings: Iterable[Listing], most: int) -> set[str]:
     """The ids of up to `most` of these games, which come newest first.
 
     First every bot gets a game. Then, in turns, each gets one in which it faulted, one that it lost
-    and one that it won, against opponents that it has not yet been seen with in that way.
+    and one that it won, against opponents that it has not yet been seen with in that way. Of those it
+    takes the one with the fewest replays, or the last to play would be in everybody's.
     """
     shares: dict[str, list[_Share]] = {}
+    names: dict[str, list[str]] = {}
     queues: dict[_Share, list[tuple[int, str]]] = defaultdict(list)
     meetings = Counter[tuple[_Share, str]]()
     for game, seats in listings:
-        shares[game.game_id] = []
+        shares[game.game_id], names[game.game_id] = [], [seat.name for seat in seats]
         for seat in seats:
             others = (other for other in seats if other is not seat)
             rival = min(others, key=lambda other: other.rank or 0, default=seat).name
@@ -34,20 +38,27 @@ def shared_out(listings: Iterable[Listing], most: int) -> set[str]:
         return set(shares)
     waiting = {share: _in_turn(queues[share]) for share in sorted(queues)}
     chosen: set[str] = set()
-    had, seen = Counter[_Share](), set[str]()
+    had, replays = Counter[_Share](), Counter[str]()
+
+    def cost(entry: tuple[str, int]) -> tuple[int, int]:
+        game_id, repeats = entry
+        return repeats, sum(replays[name] for name in names[game_id])
+
     for turn in count():
         for share, queue in list(waiting.items()):
             if len(chosen) == most:
                 return chosen
-            if had[share] >= turn if turn else share[1] in seen:
+            if had[share] >= turn if turn else replays[share[1]]:
                 continue
-            game_id = next((each for each in queue if each not in chosen), None)
-            if game_id is None:
+            if not queue:
                 del waiting[share]
                 continue
+            game_id, _ = min(islice(queue.items(), _COMPARED), key=cost)
             chosen.add(game_id)
             had.update(shares[game_id])
-            seen.update(name for _, name in shares[game_id])
+            replays.update(names[game_id])
+            for each in shares[game_id]:
+                del waiting[each][game_id]
         if not waiting:
             break
     return chosen
@@ -58,6 +69,7 @@ def _shares_of(seat: SeatRow) -> list[_Share]:
     return [(_FAULT, seat.name), result] if seat.faults else [result]
 
 
-def _in_turn(queue: list[tuple[int, str]]) -> Iterator[str]:
+def _in_turn(queue: list[tuple[int, str]]) -> OrderedDict[str, int]:
     """The latest game with each rival, then the one before with each, and so on."""
-    return (game_id for _, game_id in sorted(queue, key=lambda entry: entry[0]))
+    ordered = sorted(queue, key=lambda entry: entry[0])
+    return OrderedDict((game_id, repeats) for repeats, game_id in ordered)
