@@ -18,8 +18,8 @@ def shared_out(listings: Iterable[Listing], most: int) -> set[str]:
     """The ids of up to `most` of these games, which come newest first.
 
     First every bot gets a game. Then, in turns, each gets one in which it faulted, one that it lost
-    and one that it won, against opponents that it has not yet been seen with in that way. Of those it
-    takes the one with the fewest replays, or the last to play would be in everybody's.
+    and one that it won, against opponents that it has not yet been seen with in that way.
+    Of those it takes the one with the fewest replays, or the last to play would be in most.
     """
     shares: dict[str, list[_Share]] = {}
     names: dict[str, list[str]] = {}

@@ -15,6 +15,12 @@ def url_of(arena, game):
     return f"{arena.viewer.url}/game/{arena.games[game].started.game_id}"
 
 
+def follow(link):
+    """Clicks it, and waits until the next page is whole."""
+    with link.page.expect_navigation():
+        link.click()
+
+
 def go_back(page):
     """Chromium loads the page anew here, and Firefox brings it back as it was left.
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.scripted import CRASH, Scripted, field
-from tests.web.browser.driving import PHONE, url_of
+from tests.web.browser.driving import PHONE, follow, url_of
 from tests.web.records import MARKUP, NAMES, store_game
 from trek.games.plain import plain, unwrapped
 from trek.games.registry import GAMES
@@ -145,7 +145,7 @@ def test_a_result_says_how_each_score_adds_up_and_leads_to_the_rules(page, arena
         parts = [3 * ship["population"], 2 * ship["seeds"], ship["livestock"], 8 * (seat == lander)]
         assert sums == [*([0] * 4 if ship["out"] else parts), record.result.scores[seat]]
     expect(page.locator("#aim")).to_contain_text(GAMES["echo-tango"].aim)
-    page.locator("#aim a").click()
+    follow(page.locator("#aim a"))
     expect(page.locator(".rules")).to_contain_text("The highest score wins, whoever landed.")
 
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.scripted import field
-from tests.web.browser.driving import PHONE, go_back
+from tests.web.browser.driving import PHONE, follow, go_back
 from tests.web.records import (
     CLUMSY,
     CONTESTANTS,
@@ -56,19 +56,21 @@ def meetings(contest, tournament, bot, other, keep=lambda own, others: True):
 def test_a_loss_is_a_few_clicks_from_the_standings_and_back_restores_the_filters(page, contest):
     page.goto(f"{contest.viewer.url}/tournament?name=ete")
     page.locator("#find [name=name]").fill("soren")
-    page.keyboard.press("Enter")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Søren")
     rival = next(n for n in CONTESTANTS if meetings(contest, "Été", "Søren", n, int.__gt__))
     row = page.locator("#opponents tr", has_text=rival)
     row.scroll_into_view_if_needed()
     bar = row.locator(".share").bounding_box()
-    page.mouse.click(bar["x"] + 20, bar["y"] + 20)
+    with page.expect_navigation():
+        page.mouse.click(bar["x"] + 20, bar["y"] + 20)
     expect(page.locator("#count")).to_contain_text("2 games")
     assert listed(page) == meetings(contest, "Été", "Søren", rival)
 
     page.locator("[name=result]").select_option("lost")
     page.locator("[name=bot]").fill("SOREN")
-    page.locator("#filters button").click()
+    follow(page.locator("#filters button"))
     expect(page).to_have_url(re.compile("result=lost"))
     expect(page.locator("[name=bot]")).to_have_value("Søren")
     assert listed(page) == meetings(contest, "Été", "Søren", rival, int.__gt__)
@@ -90,7 +92,7 @@ def test_a_cell_leads_to_just_the_games_that_it_counts(page, contest, trekctl, t
     counted = meetings(contest, "Winner", CLUMSY, "Søren", lambda *ranks: 1 in ranks)
     assert len(counted) < len(meetings(contest, "Winner", CLUMSY, "Søren"))
     expect(cell).to_have_attribute("title", re.compile(f" of {len(counted)} against"))
-    cell.click()
+    follow(cell)
     expect(page.locator("[name=first]")).to_have_value("either")
     assert listed(page) == counted
     if published:
@@ -105,15 +107,15 @@ def test_a_cell_leads_to_just_the_games_that_it_counts(page, contest, trekctl, t
 
 def test_a_version_has_its_own_games_and_an_empty_list_says_why(page, arena):
     page.goto(f"{arena.viewer.url}/bot?name=ada&ladder=tricky-trek")
-    page.locator("header a", has_text="aaaa1111").click()
+    follow(page.locator("header a", has_text="aaaa1111"))
     expect(page.locator("#latest li")).to_have_count(2)
-    page.locator("#latest h2 a").click()
+    follow(page.locator("#latest h2 a"))
     expect(page.locator("#count")).to_contain_text("2 games")
     page.locator("[name=version]").select_option("bbbb2222")
-    page.locator("#filters button").click()
+    follow(page.locator("#filters button"))
     expect(page.locator("#count")).to_contain_text("3 games")
     page.locator("[name=origin]").select_option("duel")
-    page.locator("#filters button").click()
+    follow(page.locator("#filters button"))
     expect(page.locator("#found")).to_have_text("No games match these filters.")
     page.goto(f"{arena.viewer.url}/ladder?game=echo-tango")
     expect(page.locator("pre")).to_contain_text(f"--db {arena.path}")
@@ -128,7 +130,7 @@ def test_what_is_cut_short_says_so_and_leads_to_the_rest(page, contest):
         (faults, "The latest 10 of 42", "#fault-list a", 42),
     ):
         page.goto(contest.viewer.url + path)
-        page.locator("a", has_text=said).click()
+        follow(page.locator("a", has_text=said))
         expect(page.locator(rows)).to_have_count(count)
 
 

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import trek
+from tests.web.browser.driving import follow
 from tests.web.records import NAMES
 from trek.match.chain import head
 
@@ -59,8 +60,8 @@ def test_a_published_site_opens_from_the_disk(page, arena, trekctl, tmp_path):
     front = trekctl("publish", "site", "--db", arena.path).stdout.strip()
     page.goto((tmp_path / front).as_uri())
     expect(page.locator("h1")).to_have_text("swiss Finished")
-    page.locator("#standings a", has_text="../..").click()
+    follow(page.locator("#standings a", has_text="../.."))
     expect(page.locator("h1")).to_have_text("../..")
-    page.locator("#latest li a").first.click()
+    follow(page.locator("#latest li a").first)
     page.locator("#last").click()
     expect(page.locator("#result")).to_be_visible()

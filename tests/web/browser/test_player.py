@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.scripted import Scripted, field
-from tests.web.browser.driving import go_back, url_of
+from tests.web.browser.driving import follow, go_back, url_of
 from tests.web.records import LONG, MARKUP, SHORT, steps_of, store_game
 from trek.log.writer import write_games
 from trek.match.chain import head
@@ -75,7 +75,7 @@ def test_the_keys_do_the_same_whichever_control_was_used_last(page, clock, arena
 def test_after_back_the_speed_box_shows_the_speed(page, arena):
     page.goto(url_of(arena, "tricky-trek"))
     page.locator("#speed").select_option("8")
-    page.locator("#aim a").click()
+    follow(page.locator("#aim a"))
     expect(page.locator(".rules")).to_be_visible()
     go_back(page)
     assert page.text_content("#heading") == "The deal"
@@ -122,7 +122,7 @@ def test_a_live_game_is_followed_to_its_end_and_shows_no_secrets_before(page, cl
     first, sealed, *later, last = steps_of(bots, "tricky-trek", options={"max_rounds": 3})
     write_games(db, [first])
     page.goto(live.viewer.url)
-    page.locator("#running a").click()
+    follow(page.locator("#running a"))
     expect(page.locator("#state")).to_have_text("Live")
 
     write_games(db, [sealed])
