@@ -23,6 +23,7 @@ def begin(db):
 def test_it_stays_in_full_screen_from_game_to_game_and_after_end_or_a_pause(page, clock, live):
     first = finish(live.db)
     page.goto(f"{live.viewer.url}/watch")
+    dealt = page.text_content("#log li")
     page.keyboard.press("+")
     page.keyboard.press("f")
     clock.run_until(lambda: page.evaluate("!!document.fullscreenElement"), step_ms=0)
@@ -33,7 +34,9 @@ def test_it_stays_in_full_screen_from_game_to_game_and_after_end_or_a_pause(page
     expect(page.locator("#seats li")).to_have_count(6)
     expect(page.locator("#board .ship")).to_have_count(6)
     expect(page.locator("#board text").first).to_have_css("fill", "rgb(238, 241, 255)")
-    expect(page.locator("#log li")).to_have_count(1)
+    # The clock may have moved once more, so the new game need not be at its first frame.
+    expect(page.locator("#log li")).to_have_count(int(page.input_value("#scrub")) + 1)
+    expect(page.locator("#log")).not_to_contain_text(dealt)
 
     page.keyboard.press("Space")
     clock.run_until(
