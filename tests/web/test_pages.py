@@ -32,6 +32,7 @@ from trek.log.database import open_to_read, open_to_write
 from trek.log.export import export_lines
 from trek.log.writer import write_games
 from trek.tournament.director import withdraw
+from trek.tournament.standings import standings
 from trek.web.links import address
 from trek.web.rating_group import Scope
 from trek.web.server import serve
@@ -60,7 +61,7 @@ def test_ratings_are_the_commands(arena, trekctl):
 def test_the_crosstable_is_the_tournaments(arena):
     cup = arena.cups["robin"]
     page = section(arena.viewer.get(address("/tournament", {"name": MARKUP})).text, "crosstable")
-    scores, order = cup.results.crosstable(), [(row.name, None) for row in cup.standings()]
+    scores, order = cup.results.crosstable(), [(row.name, None) for row in standings(cup)]
     due = [scores[own, other] for own in order for other in order if own != other]
     assert re.findall(r'title="([\d.]+) of (\d+) against', page) == [
         (f"{score.points:g}", str(score.games)) for score in due
@@ -83,7 +84,7 @@ def test_a_bracket_shows_byes_winners_and_what_is_to_come(arena):
 def test_a_rows_note_shows_with_its_standing_and_with_a_brackets_winner(live):
     cup = open_cup(live.db, "ko", ["x", "y", "z"], "knockout", options=SHORT)
     withdraw(live.db, cup, "z", MARKUP)
-    first, _, last = play_cup(live.db, cup).standings()
+    first, _, last = standings(play_cup(live.db, cup))
     assert first.note and last.note.startswith("withdrawn")
     page = live.viewer.rated("/tournament?name=ko", "Finished").text
     assert f"Winner {first.name} {first.note}" in words(section(page, "bracket"))

@@ -18,6 +18,7 @@ from tests.web.records import (
     play_cup,
     store_game,
 )
+from trek.tournament.standings import standings
 from trek.web.links import address
 
 # For each name on the page, its whole text and the letters of it that are not cut off.
@@ -171,7 +172,7 @@ def test_standings_change_in_place_as_games_finish(page, clock, live):
     play_cup(live.db, cup)
     live.viewer.rated("/tournament?name=cup", "Finished")
     clock.run_until_text("h1", "cup Finished")
-    expect(page.locator("#standings .name")).to_have_text([r.name for r in cup.standings()])
+    expect(page.locator("#standings .name")).to_have_text([r.name for r in standings(cup)])
     expect(page.locator("#latest li")).to_have_count(6)
     expect(page.locator(":focus")).to_have_text("y")
     assert page.evaluate("window.stayed")
