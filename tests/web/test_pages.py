@@ -46,16 +46,19 @@ def turn(page, way):
 
 
 def test_ratings_are_the_commands(arena, trekctl):
-    for kind, asked, options in (
-        ("/ratings", {"game": "echo-tango"}, ["--game", "echo-tango"]),
-        ("/tournament", {"name": MARKUP}, ["--tournament", MARKUP]),
+    placed = {row.name: row.note for row in standings(arena.cups["robin"])}
+    assert list(placed.values()).count("place decided by lot") == 2
+    for kind, asked, options, notes in (
+        ("/ratings", {"game": "echo-tango"}, ["--game", "echo-tango"], {}),
+        ("/tournament", {"name": MARKUP}, ["--tournament", MARKUP], placed),
     ):
         shown = words(section(arena.viewer.get(address(kind, asked)).text, "standings"))
         rows = json.loads(trekctl("ratings", *options, "--json", "--db", arena.path).stdout)
         assert len(rows) == len(NAMES)
         for row in rows:
             figures = "{elo:.0f} {low:.0f} to {high:.0f} {games} {wins}".format(**row)
-            assert re.search(rf"{re.escape(row['name'])} (\d )?{figures}", shown)
+            named = " ".join(filter(None, [row["name"], notes.get(row["name"])]))
+            assert re.search(rf"{re.escape(named)} (\d )?{figures}", shown)
 
 
 def test_the_crosstable_is_the_tournaments(arena):
