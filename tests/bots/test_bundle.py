@@ -194,8 +194,67 @@ def test_the_python_starter_brings_its_requirements(tmp_path, monkeypatch, sandb
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     copy_starter("python", tmp_path / "bot")
+    (tmp_path / "bot/vendor").mkdir()
+    (tmp_path / "bot/vendor/mine.py").touch()
     (tmp_path / "bot/requirements.txt").write_text("dice\r\n", encoding="utf-16")
     spec = as_submitted(folder_spec(tmp_path / "bot"))
     tail = OutputTail(9)
     run_to_end(sandbox.for_bot(replace(spec, argv=("python3", "-m", "dice")), {}), tail, 120)
     assert tail.text == "rolled\n"
+    assert (spec.cwd / "vendor/mine.py").exists()
+
+
+def test_the_python_starter_keeps_what_is_in_vendor(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    copy_starter("python", tmp_path / "bot")
+    (tmp_path / "bot/vendor/fetched").mkdir(parents=True)
+    kept = [tmp_path / "bot/vendor" / name for name in ("mine.py", "fetched/dice.py")]
+    for path in kept:
+        path.touch()
+    (tmp_path / "bot/requirements.txt").write_text("dice")
+    with pytest.raises(InputError, match="Only wheels are fetched"):
+        packed(folder_spec(tmp_path / "bot"))
+    assert [path.exists() for path in kept] == [True, True]
+    (tmp_path / "bot/requirements.txt").unlink()
+    packed(folder_spec(tmp_path / "bot"))
+    assert [path.exists() for path in kept] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("rule", "times"),
+    [("table: bot.sh", {"table": 1, "bot.sh": 2}), ("bot.sh: table", {"table": 1, "bot.sh": 1})],
+)
+def test_the_script_that_is_run_may_be_a_source_or_a_product(tmp_path, rule, times):
+    need("make")
+    product, source = rule.split(": ")
+    (tmp_path / "bot.toml").write_text('run = "sh bot.sh"\nbuild = "make"')
+    (tmp_path / "Makefile").write_text(f"{rule}\n\tcp $< $@\n")
+    for name, time in times.items():
+        (tmp_path / name).write_text("new" if name == source else "old")
+        os.utime(tmp_path / name, (time, time))
+    spec = as_submitted(folder_spec(tmp_path))
+    build(spec)
+    assert (spec.cwd / product).read_text() == "new"
+
+
+def test_a_hard_link_is_a_copy_and_counts_toward_the_limit(target, tmp_path, monkeypatch):
+    first = entry("source/a", data=b"1" * 600_000)
+    data = archive(first, entry("source/b", tarfile.LNKTYPE, "source/a"))
+    bundle.unpack(data, target)
+    assert (target / "b").read_bytes() == (target / "a").read_bytes()
+    assert (target / "b").stat().st_nlink == 1
+    monkeypatch.setattr(archives, "MAX_UNPACKED_MB", 1)
+    with pytest.raises(InputError, match="when unpacked"):
+        bundle.unpack(data, tmp_path / "again")
+
+
+def test_an_include_is_reported_as_it_takes_effect(tmp_path):
+    (tmp_path / "bot.toml").write_text('run = "x"\ninclude = ["*.npz", "wieghts.bin"]')
+    (tmp_path / ".gitignore").write_text("models/")
+    (tmp_path / "models").mkdir()
+    for name in "w.npz", "notes.txt":
+        (tmp_path / "models" / name).touch()
+    told = []
+    packed(folder_spec(tmp_path), told.append)
+    assert told[1].endswith(": models/notes.txt (in .gitignore)")
+    assert told[3:] == ["Its bot.toml includes 'wieghts.bin', which matches no file."]

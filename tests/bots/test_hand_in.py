@@ -115,3 +115,17 @@ def test_a_damaged_or_locked_zip_is_refused(tmp_path):
         (tmp_path / "a.zip").write_bytes(content)
         with pytest.raises(InputError, match=problem):
             folder_spec(tmp_path / "a.zip")
+
+
+@pytest.mark.parametrize("name", ["ann", "ann.zip"])
+def test_a_sample_further_down_does_not_stand_in_for_the_bot(tmp_path, name):
+    path = write(tmp_path / name, under("hw/", {"bot.py": "mine"} | under("examples/a/", BOT)))
+    assert folder_spec(path, default_run="python3 bot.py").cwd.name == "hw"
+
+
+def test_under_default_run_a_refusal_says_what_was_handed_in(tmp_path):
+    with pytest.raises(InputError, match="an archive in an archive"):
+        folder_spec(write(tmp_path / "a.zip", {"b.zip": ""}), default_run="python3 bot.py")
+    path = write(tmp_path / "ann", {"a.txt": "", "main.py": ""})
+    with pytest.raises(InputError, match=r"no file 'bot.py' in its folder, which holds 'main.py',"):
+        require_command(folder_spec(path, default_run="python3 bot.py"))

@@ -9,9 +9,13 @@ import pytest
 from tests.seats.helpers import UNRULY, alive, bot_folder, faults, play
 from trek.bots.build import build, prepared, vendor
 from trek.bots.spec import folder_spec
-from trek.bots.version import folder_version, source_files
+from trek.bots.version import source_files, version_of
 from trek.log.database import open_to_write
 from trek.table.seat import BrokenBot
+
+
+def folder_version(folder):
+    return version_of({name: seen.digest for name, seen in source_files(folder).items()})
 
 
 def later():
@@ -159,3 +163,11 @@ def test_a_build_that_came_with_a_copy_is_made_again(tmp_path):
     folder = bot_folder(tmp_path / "bot", run="x", build="touch made")
     assert build(folder_spec(folder))
     assert build(folder_spec(shutil.copytree(folder, tmp_path / "copy")))
+
+
+def test_what_a_build_made_is_source_once_there_is_no_build(tmp_path):
+    folder = bot_folder(tmp_path, run="x", build="touch weights.json")
+    build(folder_spec(folder))
+    assert list(source_files(folder)) == ["bot.toml"]
+    (folder / "bot.toml").write_text("run = 'x'")
+    assert list(source_files(folder)) == ["bot.toml", "weights.json"]

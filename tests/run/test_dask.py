@@ -80,6 +80,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_games_of_one(tmp_path, monkeypa
             run_tournament(file, home / "other.db", cluster, print, print)
         assert not stored(home / "other.db")
 
+        workers[1].kill()
+        (away / "trek.py").touch()  # as in a release with other modules
+        dask("worker", *alone)
+        with pytest.raises(TrekError, match=r"worker .* has another trekctl"):
+            run_tournament(file, home / "other.db", cluster, print, print)
+
     assert results(home / "trek.db") == results(home / "whole.db")
     folders = query(home / "trek.db", "SELECT text FROM bot_logs")
     assert folders

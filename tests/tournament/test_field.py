@@ -1,24 +1,27 @@
 """Who is in a tournament: hand-ins, late and repaired bots, and folders that change."""
 
 import json
+import os
 import shutil
 from collections import Counter
 
 import pytest
 
+import trek
+from tests.needs import need
 from tests.tournament.helpers import BOT, HOUSE, query, results, run, write_bot, write_file
+from trek.arena.queries import TournamentCache
 from trek.bots.spec import folder_spec
 from trek.bots.version import source_files
-from trek.errors import InputError
+from trek.errors import InputError, TrekError
 from trek.log.database import open_to_read, open_to_write
 from trek.table.seat import BrokenBot
 from trek.tournament import director
 from trek.tournament.audit import audit_tournament
-from trek.tournament.field import field_settings, local_field
+from trek.tournament.field import field_settings, local_field, loose_scripts
 from trek.tournament.file import read_tournament
 from trek.tournament.forecast import forecast
 from trek.tournament.standings import standings
-from trek.tournament.state import Tournament
 
 MANY = [f"{name}=builtin:random" for name in "abcdefgh"]
 
@@ -159,6 +162,7 @@ def test_a_tournament_of_release_1_resumes_with_a_bot_that_rewrites_its_data(tmp
         status = (folder / name).stat()
         record[name] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}", digest
     (folder / ".trek/source.json").write_text(json.dumps(record))
+    (folder / "diary.txt").chmod(0o600)  # as a restored copy has another ctime
     shutil.make_archive(tmp_path / "class/original", "zip", folder)
     assert folder_spec(folder).version != settings.entries[1].player.version
 
@@ -171,9 +175,87 @@ def test_a_tournament_of_release_1_resumes_with_a_bot_that_rewrites_its_data(tmp
         run(write_file(tmp_path, HOUSE[:1], bot_folders="class/*", deals=3))
 
 
-def test_an_old_records_reason_shows_no_command(tmp_path):
-    run(write_file(tmp_path, on_broken="exclude", deals=1))
+def test_an_old_records_reason_shows_no_command_and_a_new_one_stands(tmp_path):
+    file = read_tournament(write_file(tmp_path, on_broken="exclude"))
+    settings = field_settings(file, local_field(file))
+    settings.entries[2].run = "python3 llm.py --api-key SECRET"
     with open_to_write(tmp_path / "trek.db") as db:
-        reason = "bot 'c' ('python3 llm.py --api-key SECRET') exited with code 2"
-        director.withdraw(db, Tournament(db, "cup"), "c", reason)
-    assert notes(audited(tmp_path))["c"] == "withdrawn: it could not start"
+        cup = director.open_tournament(db, settings, "7")
+        director.withdraw(db, cup, "c", f"bot 'c' ({settings.entries[2].run!r}) exited")
+        director.withdraw(db, cup, "b", "bot 'b' copied a")
+        shown = TournamentCache().show(db, "cup", standings=True)
+    assert "SECRET" not in str(shown) and "builtin:greedy" in str(shown)
+    assert notes(cup)["c"] == "withdrawn: it could not start"
+    assert notes(cup)["b"] == "withdrawn: bot 'b' copied a"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"bot.toml": "run = 'sh go.sh'", "go.sh": "ruby bot.rb"},
+        {"bot.toml": "run = 'bash go.sh'", "go.sh": "ruby bot.rb"},
+        {"bot.toml": "run = './go'", "go": "#!/usr/bin/env ruby\n"},
+        {"bot.toml": "run = './go'", "go": "#!/nowhere/ruby\n"},
+        {"bot.toml": "run = './go'\nbuild = 'make'", "Makefile": "go:\n\tg++ -o go go.cc\n"},
+    ],
+)
+def test_a_missing_toolchain_is_found_behind_a_script_or_a_makefile(tmp_path, monkeypatch, files):
+    need("make")
+    for folder in "al", "bin":
+        (tmp_path / folder).mkdir()
+    for name, text in files.items():
+        (tmp_path / "al" / name).write_text(text)
+        (tmp_path / "al" / name).chmod(0o755)
+    for tool in "sh", "bash", "make":
+        (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    with pytest.raises(BrokenBot, match=r"this machine has no command '\S*(ruby|g\+\+)'"):
+        run(write_file(tmp_path, [*HOUSE, "al"], on_broken="forfeit"))
+
+
+def test_a_command_that_vanishes_during_a_run_costs_no_game(tmp_path, monkeypatch):
+    (write_bot(tmp_path / "al") / "bot.toml").write_text("run = 'rare bot.py'")
+    (tmp_path / "rare").write_text('#!/bin/sh\nrm "$0"; exec python3 -S $1')
+    (tmp_path / "rare").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    with pytest.raises(TrekError, match="there is no command or bot folder 'rare'"):
+        run(write_file(tmp_path, [HOUSE[0], "al"], fresh_process=True))
+    assert query(tmp_path / "trek.db", "SELECT * FROM faults") == []
+
+
+@pytest.mark.parametrize("on_broken", ["exclude", "forfeit"])
+def test_a_command_joins_once_it_starts(tmp_path, on_broken):
+    (tmp_path / "al.py").write_text("import nothing")
+    file = write_file(tmp_path, [*HOUSE, "python3 -S al.py"], on_broken=on_broken, deals=1)
+    assert run(file).head == run(file).head
+    (tmp_path / "al.py").write_text(BOT)
+    assert notes(run(file))["al"].startswith("joined once repaired")
+    assert [row.games for row in standings(audited(tmp_path))] == [6] * 4
+
+
+def test_an_excluded_bot_can_be_withdrawn_for_good(tmp_path, trekctl):
+    write_bot(tmp_path / "al", "import nothing")
+    file = write_file(tmp_path, [*HOUSE, "al"], on_broken="exclude", deals=1)
+    run(file)
+    said = trekctl("tournament", "withdraw", "cup", "al", "--reason", "copied").stdout
+    assert said == "al is withdrawn from cup\n"
+    write_bot(tmp_path / "al")
+    run(file)
+    assert notes(audited(tmp_path))["al"] == "withdrawn: copied"
+
+
+def test_look_alike_names_and_lone_scripts(tmp_path):
+    for folder, name in {"alice": "alice", "eve": "aIice", "mal": "alice @fcb5895b"}.items():
+        write_bot(tmp_path / "class" / folder, more=f"name = '{name}'")
+    (tmp_path / "class/zoe.py").touch()
+    file = read_tournament(write_file(tmp_path, [], bot_folders="class/*"))
+    assert [bot.spec.name for bot in local_field(file)] == ["alice", "eve", "mal"]
+    assert loose_scripts(file) == ["class/zoe.py"]
+
+
+def test_ratings_say_which_folder_a_bot_came_from(tmp_path):
+    for folder, name in ("ann", "Early"), ("bo", "Late"):
+        write_bot(tmp_path / "class" / folder, more=f"name = '{name}'")
+        run(write_file(tmp_path, HOUSE[:1], bot_folders="class/*", deals=1))
+    said = {row.name: (row.note or "").split(";")[0] for row in trek.ratings(tmp_path / "trek.db")}
+    assert (said["Early"], said["Late"]) == ("from ann", "from bo")

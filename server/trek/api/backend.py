@@ -130,7 +130,7 @@ class LocalBackend(Backend):
         with open_to_amend(self._path) as db:
             found = state.find_tournament(db, tournament)
             bot = spelling(bot, found.names)
-            again = bot in found.withdrawn_names()
+            again = bot in {found.names[at] for at in found.withdrawn.keys() - found.excluded}
             director.withdraw(db, found, bot, reason)
         return f"{bot} {'was already' if again else 'is'} withdrawn from {found.name}"
 

@@ -31,6 +31,7 @@ def ratings(
 
     `method` is `ml`, a fit with `prior` drawn games added to each bot, or `classic`, with `k`.
     """
+    folders = {}
     if from_csv is not None:
         if tournament is not None:
             raise InputError("choose one of --from and --tournament")
@@ -40,6 +41,7 @@ def ratings(
         with open_backend(db).archive() as archive:
             winner_only = tournament is not None and archive.scoring(tournament) == "winner"
             results = results_by_game(archive.games(Query(kind, tournament)), winner_only)
+            folders = archive.folders()
     rows = [
         rating_row(rank, name or None, rating)
         for name in sorted(results)
@@ -48,6 +50,7 @@ def ratings(
     if from_csv is not None:
         twins = {name or None: case_twins(each) for name, each in results.items()}
         rows = [_warned(row, twins[row.game].get(row.name)) for row in rows]
+    rows = [_sourced(row, folders.get((row.name, row.version), row.name)) for row in rows]
     return sorted(rows, key=lambda row: -row.elo)
 
 
@@ -57,7 +60,15 @@ def _warned(row: RatingRow, twins: list[str] | None) -> RatingRow:
     warning = (
         f"differs only by letter case from {', '.join(map(quoted, twins))}, which is rated apart"
     )
-    return replace(row, note="; ".join(filter(None, [warning, row.note])))
+    return _noted(row, warning)
+
+
+def _sourced(row: RatingRow, folder: str) -> RatingRow:
+    return row if folder == row.name else _noted(row, f"from {folder}")
+
+
+def _noted(row: RatingRow, note: str) -> RatingRow:
+    return replace(row, note="; ".join(filter(None, [note, row.note])))
 
 
 def _from_sheet(sheet: Path, game: str | None) -> dict[str, Results]:

@@ -17,7 +17,7 @@ from trek.arena.access import PLAY_COST, UNREADABLE, AccessControl, Caller, Deni
 from trek.arena.arena import Arena
 from trek.bots.archives import check_packed
 from trek.errors import InputError
-from trek.log import tournaments, wire
+from trek.log import wire
 from trek.log.archive import LocalArchive
 from trek.log.feed import Feed
 from trek.match.chain import Link
@@ -167,7 +167,9 @@ class ArenaCalls(ArenaServiceServicer):
     ) -> pb.ListTournamentsResponse:
         async with self._admit(context, "anyone"):
             response = pb.ListTournamentsResponse()
-            for row in await self._read(tournaments.all_rows):
+            for row in await self._read(
+                lambda db: queries.readable_tournaments(db, request.format)
+            ):
                 response.tournaments.add(**{k: v for k, v in row._asdict().items() if k != "key"})
             return response
 

@@ -11,10 +11,11 @@ from trek.log.archive import LocalArchive
 from trek.log.database import Database
 from trek.log.feed import PAGE_BYTES
 from trek.log.ratings import RatingRow
-from trek.match.chain import Link
+from trek.log.tournaments import TournamentRow
+from trek.match.chain import BadLog, Link
 from trek.match.record import Output
 from trek.tournament.standings import standings as standings_of
-from trek.tournament.state import Tournament
+from trek.tournament.state import Tournament, holds_command
 from trek.v1.arena_pb2 import GetTournamentResponse
 
 _LINKS_A_PAGE = 2000
@@ -34,6 +35,18 @@ def own_outputs(db: Database, game_id: str, entrant: str) -> list[Output]:
             "`trekctl games --bot NAME --server` lists yours"
         )
     return [output for output in archive.outputs(game_id) if output.seat in own]
+
+
+def readable_tournaments(db: Database, format_: int) -> list[TournamentRow]:
+    """A client copies every chain that is listed, and fails on one that is too new for it."""
+
+    def is_readable(row: TournamentRow) -> bool:
+        try:
+            return tournaments.opening(db, row.name).format <= max(format_, 1)
+        except BadLog:  # for the client's `verify` to report
+            return True
+
+    return list(filter(is_readable, tournaments.all_rows(db)))
 
 
 def tournament_links(db: Database, name: str, first: int) -> list[Link]:
@@ -63,6 +76,8 @@ class TournamentCache:
         shown = GetTournamentResponse(
             settings=tournament.settings, status=tournament.status, played=played, total=total
         )
+        for entry in filter(holds_command, shown.settings.entries):
+            entry.run = ""
         if standings:
             if name not in self._standings or self._standings[name][0] != tournament.head:
                 self._standings[name] = tournament.head, standings_of(tournament)

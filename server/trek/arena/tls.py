@@ -26,7 +26,9 @@ async def credentials_of(
     try:
         # gRPC would only say that it cannot bind.
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert_path, key_path, lambda: b"")
-    except ssl.SSLError:
+    except ssl.SSLError as error:
+        if error.reason == "EE_KEY_TOO_SMALL":
+            raise InputError(f"{key_path}: is too short; RSA needs 2,048 bits") from None
         raise InputError(
             f"{cert_path} and {key_path}: must be a PEM certificate and its own private key, "
             "with no passphrase"

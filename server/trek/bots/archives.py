@@ -39,7 +39,7 @@ class Member(NamedTuple):
     size: int
     mode: int
     time: float
-    # A file's.
+    # A file's. A hard link is a file with none, whose `link` names an earlier one.
     content: IO[bytes] | None = None
     link: str = ""
 
@@ -83,6 +83,10 @@ def extract(
                     with (folder / name).open("xb") as file:
                         shutil.copyfileobj(member.content, file)
                     (folder / name).chmod(plain_mode(member.mode))
+                elif member.kind == "file":
+                    if (original := place(PurePosixPath(member.link))) not in written:
+                        raise ValueError
+                    shutil.copy(folder / str(original), folder / name)
         # Links come last, so that nothing is ever written through one.
         links = {name: member.link for name, member in written.items() if member.kind == "link"}
         for name, target in links.items():
@@ -107,7 +111,8 @@ def check_link(folder: Path, name: Path) -> None:
         inside = False
     if target.is_absolute() or ".." in by_name.parts or not inside:
         raise InputError(
-            f"the link {quoted(str(name))} leads outside the bot's folder; put a copy in its place"
+            f"the link {quoted(str(name))} leads outside the bot's folder; put a copy in its "
+            f"place, or {_MEND}"
         )
 
 
@@ -169,6 +174,7 @@ def tar_members(data: bytes) -> Iterator[Member]:
     """Browsers take the gzip off some downloads, so it may be missing."""
     raw = io.BytesIO(data)
     reader = _BoundedReader(gzip.GzipFile(fileobj=raw) if data.startswith(b"\x1f\x8b") else raw)
+    sizes: dict[str, int] = {}
     with tarfile.TarFile(fileobj=reader) as tar:
         while entry := tar.next():
             if sum(map(len, [*tar.pax_headers, *tar.pax_headers.values()])) > 200:
@@ -176,7 +182,10 @@ def tar_members(data: bytes) -> Iterator[Member]:
             reader.allowed = entry.size
             member = Member(entry.name, "other", entry.size, entry.mode, entry.mtime)
             if entry.isreg() and not entry.issparse():
+                sizes[entry.name] = entry.size
                 yield member._replace(kind="file", content=tar.extractfile(entry))
+            elif entry.islnk() and entry.linkname in sizes:  # cargo makes these
+                yield member._replace(kind="file", size=sizes[entry.linkname], link=entry.linkname)
             elif entry.issym():
                 yield member._replace(kind="link", link=entry.linkname)
             else:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from trek.bots.folder import STATE_FOLDER, new_marker, save, state_folder
-from trek.bots.runnable import require_runnable, why_unrunnable
+from trek.bots.runnable import blame_toolchain, require_runnable, why_unrunnable
 from trek.bots.spec import BotSpec
 from trek.inputs.files import MEGABYTE
 from trek.inputs.text import quoted
@@ -33,8 +33,8 @@ def prepared(
     """The bot, built and ready to start in a run that stores its games in `db`."""
     if spec.written:
         notify(
-            f"{spec.name} has a new version, since {', '.join(map(quoted, spec.written[:5]))} "
-            "changed while it ran. Name what it writes under exclude in its bot.toml."
+            f"{spec.name}: {', '.join(map(quoted, spec.written[:5]))} changed while it ran, which "
+            "makes a new version. If the bot writes that itself, name it in a .gitignore there."
         )
     if sandbox:
         from trek.bots.sandbox import require
@@ -130,6 +130,7 @@ def _run(spec: BotSpec, key: str, argv: Sequence[str], sandbox: bool, seconds: f
     ending = run_to_end(launch, tail, seconds, spec.cwd if sandbox else None)
     if ending == "exited with code 0":
         return
+    blame_toolchain(tail.text, sandbox, name)
     hint = ""
     if "-c" not in argv and any("*" in word or "$" in word for word in argv):
         hint = " It runs without a shell; for * or $, write sh -c '...'."

@@ -1,6 +1,7 @@
 """Finds the bot in what someone handed in: a folder or an archive, with the bot at any depth."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -53,30 +54,42 @@ def find_bot(path: Path, default_run: Sequence[str] = ()) -> HandIn:
             raise InputError(f"{path}: holds {len(files):,} {what} ({names}); keep or name one")
         return files[0]
 
-    if found := nearest(lambda file: file.name == BOT_FILE):
-        return at(only(found, "bots").parent)
-    if found := nearest(lambda file: file.name.lower() in (BOT_FILE, f"{BOT_FILE}.txt")):
-        raise InputError(f"{at(found[0]).shown}: must be named {BOT_FILE}; rename it")
-    for word in map(PurePosixPath, default_run):
-        if not word.is_absolute() and (found := nearest(partial(_ends_with, word, top.folder))):
-            return at(only(found, "bots").parents[len(word.parts) - 1])
+    def depth(folders: list[Path]) -> float:
+        return len(folders[0].parts) if folders else math.inf
+
+    # A sample bot further down must not stand in for the one that `default_run` starts.
+    runnable = next(filter(None, (_holding(word, top.folder, levels) for word in default_run)), [])
+    bot_files = nearest(lambda file: file.name == BOT_FILE)
+    if bot_files and depth([bot_files[0].parent]) <= depth(runnable):
+        return at(only(bot_files, "bots").parent)
+    misnamed = nearest(lambda file: file.name.lower() in (BOT_FILE, f"{BOT_FILE}.txt"))
+    if misnamed and depth([misnamed[0].parent]) <= depth(runnable):
+        raise InputError(f"{at(misnamed[0]).shown}: must be named {BOT_FILE}; rename it")
+    if runnable:
+        return at(only(runnable, "bots"))
+    files = nearest(lambda file: file.name.lower() not in _DESKTOP_FILES)
     if found := nearest(lambda file: bool(archive_suffix(file.name))):
         if not top.unpacked:
             return find_bot(only(found, "archives"), default_run)
-        if not default_run:
+        if not default_run or found == files:
             raise InputError(f"{at(found[0]).shown}: is an archive in an archive; unpack one")
     if default_run:
         if not any(levels):
             raise InputError(f"{path}: is empty")
-        files = nearest(lambda file: file.name.lower() not in _DESKTOP_FILES)
         return at(files[0].parent if len({file.parent for file in files}) == 1 else top.folder)
     raise InputError(
         f'{path}: has no {BOT_FILE}; add one with a line such as run = "python3 bot.py"'
     )
 
 
-def _ends_with(word: PurePosixPath, top: Path, file: Path) -> bool:
-    return bool(word.parts) and file.relative_to(top).parts[-len(word.parts) :] == word.parts
+def _holding(word: str, top: Path, levels: list[list[Path]]) -> list[Path]:
+    """The nearest folders from which a command's word names a file."""
+    parts = PurePosixPath(word).parts
+    for files in levels if parts else ():
+        named = [file for file in files if file.relative_to(top).parts[-len(parts) :] == parts]
+        if named:
+            return [file.parents[len(parts) - 1] for file in named]
+    return []
 
 
 def _levels(top: Path) -> Iterator[list[Path]]:

@@ -96,6 +96,15 @@ def bot_files(folder: Path, source_only: bool = False) -> Iterator[File]:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from None
 
 
+def unused_includes(folder: Path, names: Sequence[str]) -> list[str]:
+    patterns = read_bot_file(folder).include if (folder / BOT_FILE).is_file() else ()
+    return [
+        pattern
+        for pattern in patterns
+        if not any(_patterns([pattern.removeprefix("!")]).match_files(names))
+    ]
+
+
 class _Walk:
     def __init__(self, folder: Path, source_only: bool) -> None:
         self._folder, self._source_only = folder, source_only

@@ -2,46 +2,72 @@
 
 import os
 import platform
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from trek.bots.folder import BOT_FILE
 from trek.bots.programs import compiled_for, first_line
 from trek.bots.spec import BotSpec
 from trek.games.house import HOUSE_BOTS
 from trek.inputs.text import quoted
 from trek.process.launch import search_path
-from trek.table.seat import BrokenBot, MissingToolchain
+from trek.table.seat import MissingToolchain, Unrunnable
 
 _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".sh": "sh", ".jar": "java -jar"}
 # A command that needs one of these is spelt right: it is the machine that lacks something.
 _TOOLCHAINS = """
-    cargo cc clang clang++ cmake c++ dotnet g++ gcc go gradle java javac make mvn node npm npx perl
-    php ruby rustc
+    bun c++ cabal cargo cc clang clang++ cmake deno dotnet dune elixir g++ gcc gfortran ghc go
+    gradle java javac julia kotlin kotlinc lua luajit make mono mvn nim ninja node npm npx ocaml
+    ocamlfind perl php pypy3 Rscript ruby runghc rustc sbcl scala scalac stack swift swiftc zig
 """
+# As make, env and the shells put it.
+_NOT_FOUND = re.compile(r": \W?([\w+]+)\W?: (?:No such file|(?:[Cc]ommand )?not found)")
 
 
 def require_command(spec: BotSpec, sandbox: bool = False) -> None:
     require_runnable(spec.argv, spec.cwd, sandbox, f"bot {quoted(spec.name)}")
+    if spec.folder and (problem := _missing_script(spec.argv, spec.folder)):
+        raise Unrunnable(f"bot {quoted(spec.name)} cannot start: {problem}")
 
 
 def require_runnable(argv: Sequence[str], cwd: Path, sandbox: bool, subject: str) -> None:
     """Raises BrokenBot, with a sentence that begins with `subject`."""
-    if sandbox:
-        from trek.bots.toolchains import toolchains
+    _require_toolchains([argv[0], _interpreter(argv, cwd)], sandbox, subject)
+    problem = why_unrunnable(argv[0], cwd, _path(sandbox)) or _saved_on_windows(argv, cwd)
+    if problem:
+        raise Unrunnable(f"{subject} cannot start: {problem}")
 
-        path = toolchains().search_path
-    else:
-        path = search_path()
-    program = argv[0]
-    if program in _TOOLCHAINS.split() and not shutil.which(program, path=path):
-        where = "this machine's sandbox" if sandbox else "this machine"
-        raise MissingToolchain(
-            f"{subject} cannot start: {where} has no command {quoted(program)}; install it, and "
-            "put it on trekctl's PATH"
-        )
-    if problem := why_unrunnable(program, cwd, path) or _saved_on_windows(argv, cwd):
-        raise BrokenBot(f"{subject} cannot start: {problem}")
+
+def blame_toolchain(output: str, sandbox: bool, subject: str) -> None:
+    """Raises MissingToolchain if that is why a makefile or a script failed with this output."""
+    _require_toolchains(_NOT_FOUND.findall(output), sandbox, subject)
+
+
+def _require_toolchains(programs: Sequence[str], sandbox: bool, subject: str) -> None:
+    for program in programs:
+        name = Path(program).name if program.startswith("/") else program
+        if name in _TOOLCHAINS.split() and not shutil.which(program, path=_path(sandbox)):
+            where = "this machine's sandbox" if sandbox else "this machine"
+            raise MissingToolchain(
+                f"{subject} cannot start: {where} has no command {quoted(program)}; install it, "
+                "and put it on trekctl's PATH"
+            )
+
+
+def _path(sandbox: bool) -> str:
+    if not sandbox:
+        return search_path()
+    from trek.bots.toolchains import toolchains
+
+    return toolchains().search_path
+
+
+def _interpreter(argv: Sequence[str], cwd: Path) -> str:
+    """What a script's first line names."""
+    line = first_line(cwd / argv[0]) if "/" in argv[0] else b""
+    return next(iter(os.fsdecode(line[2:]).split()), "") if line.startswith(b"#!") else ""
 
 
 def why_unrunnable(program: str, cwd: Path, path: str | None = None) -> str | None:
@@ -67,6 +93,21 @@ def why_unrunnable(program: str, cwd: Path, path: str | None = None) -> str | No
     if "/" in program:
         return f"there is no file {shown} in {cwd}; check the path, or build it first"
     return f"there is no command or bot folder {shown}; check the spelling, or install it"
+
+
+def _missing_script(argv: Sequence[str], folder: Path) -> str | None:
+    """The interpreter would say so too, but not what the folder holds instead."""
+    script = Path(argv[1] if len(argv) > 1 else "")
+    if _INTERPRETERS.get(script.suffix) != argv[0] or argv[1].startswith("-"):
+        return None
+    if script.is_absolute() or os.path.lexists(folder / script):
+        return None
+    from trek.bots.manifest import bot_files
+
+    names = [file.name for file in bot_files(folder, source_only=True) if file.name != BOT_FILE]
+    names.sort(key=lambda name: not name.endswith(script.suffix))
+    holds = ", ".join(map(quoted, names[:5])) + " and more" * (len(names) > 5) or "no source"
+    return f"there is no file {quoted(argv[1])} in its folder, which holds {holds}"
 
 
 def _saved_on_windows(argv: Sequence[str], cwd: Path) -> str | None:

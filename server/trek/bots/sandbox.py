@@ -31,6 +31,7 @@ SOCKET = "/run/trek.sock"
 _ETC = Path(__file__).with_name("etc")
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _MOST_MOUNTS = 500
+_VENDORED = (f"{FOLDER}/vendor", f"{FOLDER}/vendor/fetched")
 _DEPENDENCIES = ("node_modules", "vendor", "target", STATE_FOLDER)
 _ISOLATION = """
     --unshare-all --unshare-user --disable-userns --cap-drop ALL --die-with-parent --new-session
@@ -144,7 +145,7 @@ def _environment(limits: Limits) -> dict[str, str]:
     tools, cores = toolchains(), f"{limits.cores:.0f}"
     return {
         "PATH": tools.search_path,
-        "PYTHONPATH": os.pathsep.join(map(str, [f"{FOLDER}/vendor", *tools.packages])),
+        "PYTHONPATH": os.pathsep.join(map(str, [*_VENDORED, *tools.packages])),
         "HOME": "/tmp",
         "USER": "bot",
         "LOGNAME": "bot",

@@ -128,11 +128,16 @@ def distinct_names(specs: Iterable[BotSpec]) -> list[BotSpec]:
     return list(distinct.values())
 
 
+def names_house_bot(text: str) -> bool:
+    prefix, colon, _ = text.partition(":")
+    return bool(colon) and keyword(prefix) in ("builtin", "built-in")
+
+
 def _unnamed(text: str, base: Path, default_run: str) -> BotSpec:
     if text.lower() == "human":
         return BotSpec("human", "human", text)
-    prefix, colon, rest = text.partition(":")
-    if colon and keyword(prefix) in ("builtin", "built-in"):
+    if names_house_bot(text):
+        rest = text.partition(":")[2]
         house = keyword(rest)
         if house not in HOUSE_BOTS:
             raise InputError(f"there is no house bot {quoted(rest)}; {suggest(house, HOUSE_BOTS)}")

@@ -3,19 +3,19 @@
 import json
 import shlex
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from trek.bots import bundle, own_folders
 from trek.bots.build import vendor
 from trek.bots.folder import STATE_FOLDER, save
-from trek.bots.manifest import File, Role, bot_files
+from trek.bots.manifest import File, Role, bot_files, unused_includes
 from trek.bots.spec import BotSpec
 from trek.bots.unpacked import temporary_folder
-from trek.bots.version import source_files
-from trek.inputs.text import plural, printable
+from trek.bots.version import all_files
+from trek.inputs.text import plural, printable, quoted
 from trek.reporting import Notify, ignore
 from trek.table.seat import BrokenBot
 
@@ -27,19 +27,20 @@ def packed(spec: BotSpec, notify: Notify = ignore, fetch: bool = True) -> bytes:
     folder = spec.cwd
     if spec.vendor and fetch and not spec.unpacked:
         _fetch(spec, notify)
-    fetched, names = _fetched(spec), source_files(folder)
+    fetched, files = _fetched(spec), all_files(folder)
     source, dependencies, left_out = [], [], []
-    for file in bot_files(folder):
-        if file.name in names:
+    for file in files:
+        if file.role is Role.SOURCE:
             source.append(file)
-        elif file.role is Role.EXCLUDED:
-            left_out.append(file)
-        elif file.role is Role.DEPENDENCY or file.name in fetched:
+        elif file.role is not Role.EXCLUDED and (
+            file.role is Role.DEPENDENCY or file.name in fetched
+        ):
             dependencies.append(file._replace(role=Role.DEPENDENCY))
-        elif file.role is Role.SOURCE:
-            left_out.append(file._replace(role=Role.OUTPUT, group=_group(file, names)))
         else:
             left_out.append(file)
+    # A folder is said to be left out only if all of it is.
+    sent = {f"{parent}/" for file in source for parent in PurePosixPath(file.name).parents}
+    left_out = [file._replace(group=file.name) if file.group in sent else file for file in left_out]
     notify(f"Source, {_listed(source)}")
     if dependencies:
         notify(f"Dependencies, {_listed(dependencies)}")
@@ -47,6 +48,8 @@ def packed(spec: BotSpec, notify: Notify = ignore, fetch: bool = True) -> bytes:
         notify(f"Left out, {_listed(left_out)}")
     if any(file.role is not Role.EXCLUDED for file in left_out):
         notify("If the bot needs any of those, name it under include in its bot.toml.")
+    for pattern in unused_includes(folder, [file.name for file in files]):
+        notify(f"Its bot.toml includes {quoted(pattern)}, which matches no file.")
     return bundle.pack(folder, source, dependencies, dated=bool(spec.build))
 
 
@@ -75,11 +78,6 @@ def as_submitted(spec: BotSpec, notify: Notify = ignore, trusted: bool = False) 
         )
         return unpacked()
     return copy
-
-
-def _group(file: File, source: Collection[str]) -> str:
-    shared = any(name.startswith(file.group) for name in source)
-    return file.name if shared else file.group
 
 
 def _listed(files: Sequence[File]) -> str:

@@ -1,6 +1,7 @@
 """The folders that archives are unpacked into. They are trekctl's own, to mend and to remove."""
 
 import atexit
+import math
 import os
 import shutil
 import subprocess
@@ -49,12 +50,15 @@ def make_ready(folder: Path, members: Mapping[Path, Member]) -> None:
         if path.name == BOT_FILE
         for word in _run_command(path.parent)
     }
-    times = sorted(set(files.values()))
-    oldest = int(time.time()) - len(times) - 1
-    later = {each: number for number, each in enumerate(times, 1)}
-    for path, written in files.items():
-        date = oldest + (0 if path in started or is_compiled(path) else later[written])
-        os.utime(path, (date, date))
+    # A script that `run` names may be a source or a product, so it goes first only in a tie.
+    ages = {
+        path: (-math.inf if is_compiled(path) else written, path not in started)
+        for path, written in files.items()
+    }
+    in_order = sorted(set(ages.values()))
+    dates = {age: date for date, age in enumerate(in_order, int(time.time()) - len(in_order))}
+    for path, age in ages.items():
+        os.utime(path, (dates[age], dates[age]))
 
 
 def _mend(path: Path) -> None:

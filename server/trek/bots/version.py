@@ -15,8 +15,9 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from trek.bots.folder import STATE_FOLDER, WorkPeriod, save, state_folder, work_periods
-from trek.bots.manifest import File, bot_files, is_code
+from trek.bots.bot_toml import read_bot_file
+from trek.bots.folder import BOT_FILE, STATE_FOLDER, WorkPeriod, save, state_folder, work_periods
+from trek.bots.manifest import File, Role, bot_files, is_code
 from trek.bots.programs import is_compiled
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE
@@ -41,8 +42,15 @@ class Seen(NamedTuple):
     built: bool
 
 
-def folder_version(folder: Path) -> str:
-    return version_of({name: seen.digest for name, seen in source_files(folder).items()})
+def all_files(folder: Path) -> list[File]:
+    """As `bot_files`, but what a build made counts as output, whatever its name."""
+    source = source_files(folder)
+    return [
+        file._replace(role=Role.OUTPUT)
+        if file.role is Role.SOURCE and file.name not in source
+        else file
+        for file in bot_files(folder)
+    ]
 
 
 def version_of(digests: Mapping[str, str]) -> str:
@@ -95,10 +103,11 @@ def _seen(row: Sequence[str], has_built: bool) -> Seen:
 def _look(folder: Path, before: dict[str, Seen], worked: Sequence[WorkPeriod]) -> dict[str, Seen]:
     now: dict[str, Seen] = {}
     count = size = 0
+    builds = _has_build(folder)
     for file in bot_files(folder, source_only=True):
         path, seen = folder / file.name, before.get(file.name)
         at_work = {each.work for each in worked if each.start < file.status.st_ctime_ns <= each.end}
-        built = not file.included and _is_built(path, seen, "build" in at_work)
+        built = builds and not file.included and _is_built(path, seen, "build" in at_work)
         if built and not is_code(file.name):  # it stays so when someone builds by hand
             now[file.name] = Seen("", "", "", built)
             continue
@@ -114,6 +123,11 @@ def _look(folder: Path, before: dict[str, Seen], worked: Sequence[WorkPeriod]) -
     return now
 
 
+def _has_build(folder: Path) -> bool:
+    file = read_bot_file(folder) if (folder / BOT_FILE).is_file() else None
+    return bool(file and (file.build or file.vendor))
+
+
 def _is_built(path: Path, seen: Seen | None, while_building: bool) -> bool:
     """A file that was there before is the build's only if it is a program that was made again."""
     if seen and seen.built:
@@ -125,7 +139,9 @@ def _see(path: Path, file: File, seen: Seen | None, at_work: set[str], built: bo
     status = file.status
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
     digest = seen.digest if seen and seen.stamp == stamp and seen.digest else file_digest(path)
-    if seen and (seen.stamp == stamp or seen.digest == digest):
+    # Release 1.0 kept no digest of the data that a bot had added.
+    added = seen and not (seen.digest or seen.before_play or seen.built or is_code(file.name))
+    if seen and (seen.stamp == stamp or seen.digest == digest or added):
         before_play = seen.before_play
     else:
         played = bool(at_work) and not is_code(file.name)

@@ -15,7 +15,7 @@ from trek.inputs.text import printable
 from trek.log import wire
 from trek.log.archive import Query
 from trek.log.index import Listing
-from trek.log.tournaments import TournamentRow
+from trek.log.tournaments import LATEST_FORMAT, TournamentRow
 from trek.match.chain import Link
 from trek.match.record import Output
 from trek.reporting import Notify, ignore
@@ -106,12 +106,18 @@ class Client:
     def scoring(self, tournament: str) -> str:
         return self.tournament(tournament).settings.scoring
 
+    def folders(self) -> dict[tuple[str, str | None], str]:
+        """An arena's bots are its entrants'."""
+        return {}
+
     def tournament(self, name: str, standings: bool = False) -> pb.GetTournamentResponse:
         request = pb.GetTournamentRequest(name=sendable(name), standings=standings)
         return self.call(self.stub.GetTournament, request)
 
     def tournaments(self) -> list[TournamentRow]:
-        listed = self.call(self.stub.ListTournaments, pb.ListTournamentsRequest()).tournaments
+        listed = self.call(
+            self.stub.ListTournaments, pb.ListTournamentsRequest(format=LATEST_FORMAT)
+        ).tournaments
         return [TournamentRow(key, **wire.fields(row)) for key, row in enumerate(listed, 1)]
 
     def cancel(self, name: str) -> None:

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, Protocol
+
+from google.protobuf.message import DecodeError
 
 from trek.errors import InputError
 from trek.inputs.text import normal_name, quoted
@@ -14,6 +17,7 @@ from trek.log.database import Database
 from trek.log.index import FINISHED, FaultRow, GameRow, Listing, SeatRow, columns
 from trek.match.chain import BadLog, Link
 from trek.match.record import Output
+from trek.v1.log_pb2 import TournamentEvent
 
 # Long reads starve WAL checkpoints, so lists are read in pages.
 # Before version 3.32, SQLite binds at most 999 values to a statement.
@@ -47,6 +51,9 @@ class Archive(Protocol):
 
     def scoring(self, tournament: str) -> str:
         """`pairs` or `winner`."""
+
+    def folders(self) -> dict[tuple[str, str | None], str]:
+        """By name and version, where a tournament's `bot_folders` last found each bot."""
 
 
 class LocalArchive:
@@ -121,6 +128,21 @@ class LocalArchive:
 
     def scoring(self, tournament: str) -> str:
         return tournaments.opening(self.db, tournament).settings.scoring
+
+    def folders(self) -> dict[tuple[str, str | None], str]:
+        found = {}
+        for row in tournaments.all_rows(self.db):
+            entries = []
+            with suppress(BadLog, DecodeError):  # for `verify` to report
+                entries = list(tournaments.opening(self.db, row.name).settings.entries)
+                if any(entry.folder for entry in entries):
+                    links = tournaments.links(self.db, row.key)
+                    events = (TournamentEvent.FromString(data) for data, _ in links)
+                    entries += [event.joined.entry for event in events if event.HasField("joined")]
+            for entry in entries:
+                if entry.folder:
+                    found[entry.player.name, entry.player.version or None] = entry.folder
+        return found
 
     def key(self, game_id: str) -> int:
         row = self.db.sql.execute("SELECT key FROM games WHERE game_id = ?", [game_id]).fetchone()

@@ -11,6 +11,8 @@ from trek.log.index import FINISHED, RUNNING
 from trek.match.chain import GENESIS, BadLog, Link, link, naming_log, unchain
 from trek.v1.log_pb2 import Opened, TournamentEvent
 
+# A tournament is opened in the oldest format that holds it. Format 2 adds extra deals for a tie.
+LATEST_FORMAT = 2
 CANCELLED = "cancelled"
 _PAGE = 2000
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from trek.bots.folder import new_marker
-from trek.bots.runnable import require_command
+from trek.bots.runnable import blame_toolchain, require_command
 from trek.bots.spec import BotSpec
 from trek.errors import TrekError
 from trek.inputs.text import quoted
@@ -105,6 +105,7 @@ class Program:
         if not in_time:
             waited = f"did not answer hello within {self._startup_ms:,} ms"
             raise SlowToStart(f"{name} {waited}. {hint()}\n{self.tail}")
+        blame_toolchain(self.tail.text, self._sandbox, name)
         alone = self._sandbox and not self._spec.folder
         advice = f" {_ALONE_IN_SANDBOX}" if alone else ""
         raise BrokenBot(f"{name} {self.ending} before it answered hello.{advice}\n{self.tail}")

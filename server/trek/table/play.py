@@ -9,7 +9,7 @@ from trek.match.chain import Link, head, link
 from trek.match.record import GameRecord, Opening
 from trek.match.referee import Referee
 from trek.match.replay import Replayer
-from trek.table.seat import Bot, BrokenBot, MissingToolchain
+from trek.table.seat import Bot, BrokenBot, Unrunnable
 from trek.table.seat_state import SeatState
 from trek.v1.log_pb2 import LogEvent, Started
 from trek.v1.play_pb2 import Commitments, Reveals
@@ -68,7 +68,7 @@ async def _broken(bots: Sequence[Bot]) -> dict[int, str]:
     for seat, bot in enumerate(bots):
         try:
             await bot.ready()
-        except MissingToolchain as error:
+        except Unrunnable as error:
             raise TrekError(str(error)) from None
         except BrokenBot as error:
             broken[seat] = str(error)

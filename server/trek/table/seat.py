@@ -20,7 +20,11 @@ class SlowToStart(BrokenBot):
     """It ran, but did not answer hello in time."""
 
 
-class MissingToolchain(BrokenBot):
+class Unrunnable(BrokenBot):
+    """Its command is not there. If it was when the run began, the machine is at fault."""
+
+
+class MissingToolchain(Unrunnable):
     """The machine lacks the bot's language. No game is forfeited for that."""
 
 

@@ -10,7 +10,7 @@ from trek.match import messages
 from trek.match.record import Output
 from trek.match.referee import BEFORE_PLAY, Referee
 from trek.table.clock import fair_clock
-from trek.table.seat import MAX_ACTION_LENGTH, Bot, BrokenBot, MissingToolchain, Refused, Seat
+from trek.table.seat import MAX_ACTION_LENGTH, Bot, BrokenBot, Refused, Seat, Unrunnable
 from trek.v1.game_pb2 import FAULT_KIND_CRASH, FAULT_KIND_UNSPECIFIED
 from trek.v1.play_pb2 import (
     REFUSAL_KIND_ALREADY_ANSWERED,
@@ -188,7 +188,7 @@ class SeatState:
         try:
             await self.bot.ready()
         except (TrekError, OSError) as error:
-            if isinstance(error, MissingToolchain):
+            if isinstance(error, Unrunnable):
                 self.host_fault = TrekError(str(error))
             elif not isinstance(error, BrokenBot):
                 self.host_fault = error

@@ -33,14 +33,14 @@ class Details(NamedTuple):
     files: dict[str, str] | None = None
     # Why it was broken when it was entered, or empty.
     trouble: str = ""
-    # Release 1.0 let a bot rewrite its data, and its tournaments go on so.
-    may_rewrite: bool = False
+    # Entered under release 1.0, whose terms still hold: the bot may rewrite its data, for one.
+    legacy: bool = False
 
 
-def details_of(spec: BotSpec, may_rewrite: bool = False) -> Details:
+def details_of(spec: BotSpec, legacy: bool = False) -> Details:
     if not spec.folder or not spec.version:
-        return Details(spec.text, may_rewrite=may_rewrite)
-    return Details(spec.text, list(spec.argv), _digests(spec.cwd, may_rewrite), "", may_rewrite)
+        return Details(spec.text, legacy=legacy)
+    return Details(spec.text, list(spec.argv), _digests(spec.cwd, legacy), "", legacy)
 
 
 def keep(db: Database, tournament: Tournament, entry: int, details: Details) -> None:
@@ -55,7 +55,7 @@ def recall(db: Database, tournament: Tournament, entry: int) -> Details:
     if stored := secrets.of_entry(db, tournament.name, entry):
         return Details(**json.loads(stored))
     trouble = tournament.withdrawn[entry] if entry in tournament.excluded else ""
-    return Details(tournament.settings.entries[entry].run, trouble=trouble, may_rewrite=True)
+    return Details(tournament.settings.entries[entry].run, trouble=trouble, legacy=True)
 
 
 def changed_files(spec: BotSpec, version: str, details: Details, since: int) -> list[str]:
@@ -66,7 +66,7 @@ def changed_files(spec: BotSpec, version: str, details: Details, since: int) -> 
         return ["it holds no bot now"]
     if details.files is None:
         return _changed_since_release(spec.cwd, version, since)
-    was, now = details.files, _digests(spec.cwd, details.may_rewrite)
+    was, now = details.files, _digests(spec.cwd, details.legacy)
     changes = [f"{name} is new" for name in now if name not in was]
     for name, digest in was.items():
         if name in now:
@@ -77,10 +77,10 @@ def changed_files(spec: BotSpec, version: str, details: Details, since: int) -> 
     return changes
 
 
-def _digests(folder: Path, may_rewrite: bool) -> dict[str, str]:
+def _digests(folder: Path, legacy: bool) -> dict[str, str]:
     """Without the data files that the bot has added while playing."""
     return {
-        name: (seen.before_play if may_rewrite else seen.digest)[:_DIGEST_LENGTH]
+        name: (seen.before_play if legacy else seen.digest)[:_DIGEST_LENGTH]
         for name, seen in source_files(folder).items()
         if seen.before_play
     }
@@ -95,8 +95,8 @@ def _changed_since_release(folder: Path, version: str, since: int) -> list[str]:
     }
     if version_of(digests) == version:
         return []
-    later = [name for name in digests if (folder / name).stat().st_ctime >= since]
-    return [f"{name} was saved after it began" for name in later] or ["a file is gone"]
+    later = [name for name in digests if (folder / name).stat().st_mtime >= since]
+    return [f"{name} was saved after it began" for name in later] or ["a file is gone or replaced"]
 
 
 def _release_took_for_database(path: Path) -> bool:

@@ -9,7 +9,6 @@ from trek.inputs.text import printable, quoted, spelling
 from trek.log import secrets, tournaments
 from trek.log.database import Database
 from trek.log.index import RUNNING
-from trek.match.chain import FORMAT
 from trek.match.setup import run_seed
 from trek.run.lineup import MAX_GAMES
 from trek.tournament.state import Tournament, format_of
@@ -46,7 +45,7 @@ def open_tournament(db: Database, settings: TournamentSettings, seed: str | None
     game_count(settings)
     secret = run_seed(seed)
     opened = Opened(
-        format=FORMAT,
+        format=tournaments.LATEST_FORMAT if settings.tiebreak_deals else 1,
         settings=settings,
         pairing_seed=derive(secret, "pairing"),
         seeded=seed is not None,
@@ -84,7 +83,7 @@ def withdraw(
     entry = tournament.names.index(name)
     with db.transaction():
         tournament.refresh(db)
-        if entry not in tournament.withdrawn:
+        if entry not in tournament.withdrawn or (entry in tournament.excluded and not excluded):
             withdrew = Withdrew(
                 entry=entry, reason=reason, time=int(time.time()), excluded=excluded
             )

@@ -28,6 +28,7 @@ from trek.v1.log_pb2 import Entry, TournamentSettings
 
 # What archivers and Python leave among a class's folders.
 _LITTER = ("__MACOSX", "__pycache__")
+_LOOK_ALIKES = str.maketrans("i10", "llo")
 
 
 class LocalBot(NamedTuple):
@@ -70,6 +71,19 @@ def local_field(file: TournamentFile) -> list[LocalBot]:
     return _told_apart(field)
 
 
+def loose_scripts(file: TournamentFile) -> list[str]:
+    """The files of code that `bot_folders` matches. Someone may have handed one in as it is."""
+    from trek.bots.manifest import is_code
+
+    base = file.path.parent
+    return sorted(
+        text
+        for pattern in file.bot_folders
+        for text in islice(_glob(pattern, base), MAX_BOTS)
+        if is_code(text) and not text.endswith(".toml") and (base / text).is_file()
+    )
+
+
 def field_settings(file: TournamentFile, field: Sequence[LocalBot]) -> TournamentSettings:
     """The file's settings with this field entered. Raises InputError if it cannot be played."""
     settings = TournamentSettings()
@@ -99,10 +113,13 @@ def _listed(entry: Entry, base: Path, default_run: str) -> LocalBot:
     return LocalBot(spec, path=spec.folder and path)
 
 
+def _glob(pattern: str, base: Path) -> Iterator[str]:
+    return glob.iglob(os.path.expanduser(pattern), root_dir=base)  # noqa: PTH111, PTH207
+
+
 def _matches(pattern: str, base: Path) -> list[str]:
     try:
-        paths = glob.iglob(os.path.expanduser(pattern), root_dir=base)  # noqa: PTH111, PTH207
-        folders = list(islice(_hand_ins(paths, base), MAX_BOTS + 1))
+        folders = list(islice(_hand_ins(_glob(pattern, base), base), MAX_BOTS + 1))
     except (ValueError, RecursionError):
         folders = []
     if not folders:
@@ -147,7 +164,7 @@ def _told_apart(field: list[LocalBot]) -> list[LocalBot]:
     for index, bot in enumerate(field):
         looks = _looks(bot.spec.name)
         borrowed = names[looks] > 1 or owners[looks] > (looks == folders[index])
-        if bot.found and bot.path and (borrowed or _mixes_alphabets(bot.spec.name)):
+        if bot.found and bot.path and (borrowed or _misleads(bot.spec.name)):
             field[index] = _named(bot, folder_name(bot.path))
     for by_path in False, True:
         counts = Counter(bot.spec.name for bot in field)
@@ -168,10 +185,11 @@ def _named(bot: LocalBot, name: str) -> LocalBot:
 
 def _looks(name: str) -> str:
     """Without what a reader overlooks: case, accents, spaces, punctuation and invisible marks."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold())) or name
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+    return letters.translate(_LOOK_ALIKES) or name
 
 
-def _mixes_alphabets(name: str) -> bool:
-    """Greek and Cyrillic have letters that look Latin."""
+def _misleads(name: str) -> bool:
+    """Greek and Cyrillic have letters that look Latin, and ` @` is how a version is shown."""
     alphabets = {unicodedata.name(letter, "").partition(" ")[0] for letter in name}
-    return len(alphabets & {"LATIN", "GREEK", "CYRILLIC"}) > 1
+    return len(alphabets & {"LATIN", "GREEK", "CYRILLIC"}) > 1 or " @" in name

@@ -59,6 +59,8 @@ def resumed(
             + "Only deals may be raised, and bots added to a round robin or gauntlet. Undo the "
             "rest, withdraw a bot that changed, or give the file another name = to start a new "
             "tournament."
+            + " A late challenger is listed right after the others."
+            * (file.settings.challengers > match.terms().challengers)
             + " If a bot writes a file itself, name that in its folder's .gitignore."
             * match.has_changed_files
         )
@@ -93,7 +95,7 @@ class _Match:
         self._check_order(places)
         taken = set(places.values())
         # Release 1.0 passed over the archives among a class's folders.
-        skips_archives = self._details[0].may_rewrite
+        skips_archives = self._details[0].legacy
         more_challengers = file.settings.challengers > len(challengers_of(self.settings))
         for place, bot in enumerate(field):
             skipped = skips_archives and bot.found and bot.path and not bot.path.is_dir()
@@ -130,7 +132,7 @@ class _Match:
         name = f"bot {quoted(player.name)}"
         absent = BotSpec(player.name, "stdio", was.run, player.version)
         withdrawn = entry in tournament.withdrawn
-        if bot and was.may_rewrite and not player.version and bot.is_wrapped:
+        if bot and was.legacy and not player.version and bot.is_wrapped:
             # Release 1.0 could not read it, and nobody has repaired it since.
             return LocalBot(absent, f"{name}: {bot.path}: has no bot.toml")
         if bot is None:
@@ -139,7 +141,8 @@ class _Match:
         bot = bot._replace(spec=replace(bot.spec, name=player.name))
         repairable = self._open and was.trouble and (entry in tournament.excluded or not withdrawn)
         change = self._change(entry, bot) if repairable or not withdrawn else None
-        if repairable and (change or was.trouble == details.NO_TOOLCHAIN):
+        # What was mended may lie outside its folder, so a broken bot is tried again at each run.
+        if repairable and (change or not (was.legacy or bot.problem)):
             self.joining.append(entry)
             challenger = self.settings.entries[entry].challenger
             self.settings.entries[entry].CopyFrom(bot.entry)

@@ -18,7 +18,7 @@ from trek.run.executor import Executor, Parallelism
 from trek.run.plan import Booking, Plan
 from trek.table.seat import BrokenBot, MissingToolchain
 from trek.tournament import details, director
-from trek.tournament.field import LocalBot, field_settings, local_field
+from trek.tournament.field import LocalBot, field_settings, local_field, loose_scripts
 from trek.tournament.file import TournamentFile
 from trek.tournament.lock import tournament_lock
 from trek.tournament.resume import Entered, resumed
@@ -34,6 +34,8 @@ def run_tournament(
 ) -> Tournament:
     """Plays whatever is left of it. No database is made unless the first game can be played."""
     field = local_field(file)
+    for script in loose_scripts(file):
+        notify(f"{quoted(script)} is passed over; if it is a bot, put it in a folder of its own.")
     with tournament_lock(db, file.settings.name), ExitStack() as stack:
         return _Run(file, db, stack, notify, progress).run(field, parallelism)
 

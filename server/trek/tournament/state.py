@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from trek.bots.spec import names_house_bot
 from trek.errors import InputError
 from trek.inputs.text import quoted
 from trek.log import tournaments
 from trek.log.database import Database
 from trek.log.index import RUNNING
-from trek.match.chain import FORMAT, GENESIS, BadLog, follow, naming_log
+from trek.match.chain import GENESIS, BadLog, follow, naming_log
 from trek.rating.results import Results
 from trek.tournament.formats import make_format
 from trek.tournament.formats.base import Format, PlayedRound, Round
@@ -16,6 +17,7 @@ from trek.tournament.formats.knockout import Knockout
 from trek.tournament.rounds import RoundState
 from trek.v1.log_pb2 import (
     ORIGIN_TOURNAMENT,
+    Entry,
     Fixture,
     Joined,
     Opened,
@@ -49,6 +51,11 @@ def challengers_of(settings: TournamentSettings) -> dict[int, None]:
     """The entries that run a gauntlet, in order."""
     entries = enumerate(settings.entries)
     return {at: None for at, entry in entries if at < settings.challengers or entry.challenger}
+
+
+def holds_command(entry: Entry) -> bool:
+    """Only in a chain that release 1.0 began."""
+    return bool(entry.run) and not names_house_bot(entry.run)
 
 
 def template_of(settings: TournamentSettings) -> Started:
@@ -171,7 +178,7 @@ class Tournament:
         if self.status != RUNNING and kind in ("paired", "closed", "tiebreak"):
             raise ValueError("it comes after the tournament was closed")
         if kind == "opened":
-            if event.opened.format > FORMAT:
+            if event.opened.format > tournaments.LATEST_FORMAT:
                 raise ValueError(f"log format {event.opened.format} needs a newer trekctl")
             self.format = format_of(self.settings, event.opened.pairing_seed)
         elif kind == "recorded":
@@ -211,10 +218,17 @@ class Tournament:
         if withdrew.entry >= len(self.names):
             raise ValueError("it withdraws a bot that was never entered")
         # Release 1.0 gave an excluded bot's whole error, with its command and paths.
-        raw = self.settings.on_broken == "exclude" and withdrew.reason.startswith("bot '")
+        raw = (
+            self.settings.on_broken == "exclude"
+            and holds_command(self.settings.entries[withdrew.entry])
+            and withdrew.entry not in self.withdrawn
+            and withdrew.reason.startswith("bot '")
+        )
         self.withdrawn[withdrew.entry] = UNSTARTED if raw else withdrew.reason
         if raw or withdrew.excluded:
             self.excluded.add(withdrew.entry)
+        else:
+            self.excluded.discard(withdrew.entry)
 
     def _join(self, joined: Joined) -> None:
         index, player, entries = joined.index, joined.entry.player, self.settings.entries

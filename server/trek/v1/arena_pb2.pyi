@@ -779,16 +779,21 @@ Global___WithdrawBotResponse: _TypeAlias = WithdrawBotResponse  # noqa: Y015
 
 @_typing.final
 class ListTournamentsRequest(_message.Message):
-    """Asks for every tournament."""
+    """Asks for every tournament that the caller can read."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    FORMAT_FIELD_NUMBER: _builtins.int
+    format: _builtins.int
+    """The latest `Opened.format` that it knows. Left out, it is 1."""
     def __init__(
         self,
+        *,
+        format: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -754,7 +754,7 @@ class Closed(_message.Message):
     time: _builtins.int
     """When, in seconds since 1970 UTC."""
     withdrawn_games_void: _builtins.bool
-    """Whether the games of the bots withdrawn so far count for nobody in the standings."""
+    """Whether the games of the bots withdrawn so far count for no other bot in the standings."""
     def __init__(
         self,
         *,

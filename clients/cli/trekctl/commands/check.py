@@ -41,6 +41,8 @@ def check(bot: str, sandbox: bool, vendor: bool, as_json: bool, **times: int) ->
       trekctl check "python3 bot.py" --move-ms 100
       trekctl check mybot --sandbox
     """
+    if vendor and not sandbox:
+        raise click.UsageError("--vendor goes with --sandbox")
     spec = parse_spec(bot, Path())
     if sandbox and spec.folder:
         from trek.bots.submission import as_submitted

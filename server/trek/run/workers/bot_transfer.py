@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from trek.bots.manifest import Role, bot_files
+from trek.bots.manifest import Role
 from trek.bots.programs import is_compiled
 from trek.bots.spec import BotSpec
-from trek.bots.version import source_files
+from trek.bots.version import all_files
 from trek.errors import InputError
 from trek.inputs.files import MEGABYTE
 from trek.log.database import is_database
@@ -80,10 +80,9 @@ def pack(plan: Plan) -> PackedBots:
 
 def _in_folder(spec: BotSpec) -> Iterator[tuple[Path, bool]]:
     """What the bot has here, less what bot.toml excludes and what its build makes again."""
-    source = source_files(spec.cwd)
-    for file in bot_files(spec.cwd):
+    for file in all_files(spec.cwd):
         path = spec.cwd / file.name
-        output = file.role in (Role.SOURCE, Role.OUTPUT) and file.name not in source
+        output = file.role is Role.OUTPUT
         remade = output and spec.build and (file.group == "target/" or is_compiled(path))
         if file.role is Role.EXCLUDED or remade:
             continue

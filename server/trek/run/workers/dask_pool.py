@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import pickle
 import secrets
 import warnings
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
@@ -13,7 +14,7 @@ from trek.inputs.text import quoted
 from trek.reporting import Notify
 from trek.run.plan import Booking, Plan, Played
 from trek.run.workers import dask_worker
-from trek.run.workers.bot_transfer import PackedBots, pack
+from trek.run.workers.bot_transfer import pack
 from trek.run.workers.code_digest import code_digest
 from trek.run.workers.sizing import cores_a_game
 
@@ -60,16 +61,17 @@ class DaskPool:
         self._counting: asyncio.Task[None] | None = None
 
     async def ship(self, plan: Plan, seats: int) -> None:
-        packed_bots = await asyncio.to_thread(pack, plan)
+        packed_bots = await asyncio.to_thread(lambda: pickle.dumps(pack(plan)))
         # As a task's result, not scattered data, it outlives the workers that hold it.
-        self._packed_bots = self._client.submit(_kept, packed_bots, key=f"trek-bots-{self._run}")
+        self._packed_bots = self._client.submit(bytes, packed_bots, key=f"trek-bots-{self._run}")
         self._cores_a_game = cores_a_game(plan, seats)
         self._counting = asyncio.create_task(self._keep_count())
 
     async def play(self, chunk: Sequence[Booking]) -> Played:
-        arguments = self._run, self._code, self._packed_bots, self._cores_a_game, _Chunk(chunk)
+        bookings = pickle.dumps(chunk)
+        arguments = self._run, self._code, self._packed_bots, self._cores_a_game, bookings
         try:
-            played: Played = await self._client.submit(_play, *arguments, pure=False)
+            played: Played | str = await self._client.submit(_task(), *arguments, pure=False)
         except TrekError:
             raise
         except (Exception, asyncio.CancelledError) as error:
@@ -82,6 +84,8 @@ class DaskPool:
                 "Finished games are stored. Check that its scheduler is up and that its workers "
                 "have this version of trekctl."
             ) from None
+        if isinstance(played, str):
+            raise TrekError(f"on the cluster's worker {played}: {dask_worker.ANOTHER_TREKCTL}")
         return played
 
     async def close(self) -> None:
@@ -107,16 +111,19 @@ class DaskPool:
                 await asyncio.sleep(_COUNT_SECONDS)
 
 
-class _Chunk:
-    """Dask would search a bare list for tasks, item by item."""
+def _task() -> Callable[..., Played | str]:
+    """A worker dies of a task that it cannot unpickle, so the task names nothing of ours.
 
-    def __init__(self, bookings: Sequence[Booking]) -> None:
-        self.bookings = bookings
+    An inner function travels as its code. It gives the worker's address if trekctl is not there.
+    """
 
+    def play(*arguments: Any) -> Any:
+        try:
+            from trek.run.workers.dask_worker import play_chunk
+        except ImportError:
+            import distributed
 
-def _kept(packed_bots: PackedBots) -> PackedBots:
-    return packed_bots
+            return distributed.get_worker().address
+        return play_chunk(*arguments)
 
-
-def _play(run: str, code: str, packed_bots: PackedBots, cores: int, chunk: _Chunk) -> Played:
-    return dask_worker.play_chunk(run, code, packed_bots, cores, chunk.bookings)
+    return play

@@ -4,6 +4,7 @@ Dask's threads share one interpreter, which would let one game's work run down a
 """
 
 import asyncio
+import pickle
 import tempfile
 from collections import deque
 from collections.abc import Sequence
@@ -20,6 +21,10 @@ from trek.run.workers.code_digest import code_digest
 from trek.run.workers.process_pool import ProcessPool
 from trek.table.seat import BrokenBot
 
+ANOTHER_TREKCTL = (
+    "it has another trekctl, or none, and might play differently; install the same on every "
+    "worker, and restart them"
+)
 # A run whose runner was killed is cleared away after this long without work.
 _IDLE_SECONDS = 120.0
 
@@ -29,9 +34,8 @@ _runs: dict[str, "_RunState"] = {}
 _ended: deque[str] = deque(maxlen=100)
 
 
-def play_chunk(
-    run: str, code: str, bots: PackedBots, cores_a_game: int, chunk: Sequence[Booking]
-) -> Played:
+def play_chunk(run: str, code: str, bots: bytes, cores_a_game: int, chunk: bytes) -> Played:
+    """`bots` and `chunk` are pickles, opened only once the code is known to be the same."""
     from distributed import get_worker
 
     worker: Any = get_worker()
@@ -40,14 +44,11 @@ def play_chunk(
         if run in _ended:
             raise TrekError("the run is over")
         if run not in _runs:
-            if (own := code_digest()) != code:
-                raise TrekError(
-                    f"it has another trekctl ({own}, not {code}), and might play differently; "
-                    "install the same on every worker, and restart them"
-                )
+            if code_digest() != code:
+                raise TrekError(ANOTHER_TREKCTL)
             at_once = max(worker.state.nthreads // cores_a_game, 1)
-            _runs[run] = _RunState(run, bots, at_once, worker.local_directory)
-        return await _runs[run].play(chunk)
+            _runs[run] = _RunState(run, pickle.loads(bots), at_once, worker.local_directory)
+        return await _runs[run].play(pickle.loads(chunk))
 
     try:
         return asyncio.run_coroutine_threadsafe(play(), worker.loop.asyncio_loop).result()
