@@ -25,6 +25,7 @@ def views_of(frames):
         for path, value in frame["changes"].items():
             name, _, index = path.partition(".")
             if index:
+                assert int(index) < len(view[name]), "a list that grows is sent whole"
                 value = [*view[name][: int(index)], value, *view[name][int(index) + 1 :]]
             view = view | {name: value}
         yield {name: value for name, value in view.items() if value is not None}

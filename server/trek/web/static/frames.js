@@ -51,7 +51,7 @@ export function readReplay(json, names) {
     for (const [path, value] of Object.entries(frame.changes)) {
       const [field = "", index] = path.split(".");
       const list = view[field];
-      view[field] = index && Array.isArray(list) ? list.toSpliced(Number(index), 1, value) : value;
+      view[field] = index && Array.isArray(list) ? list.with(Number(index), value) : value;
     }
     frame.view = view;
   }
