@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.scripted import CRASH, Scripted, field
 from tests.web.browser.driving import PHONE, follow, url_of
-from tests.web.records import MARKUP, NAMES, store_game
+from tests.web.records import MARKUP, NAMES, TEAMS, bots_named, store_game
 from trek.games.plain import plain, unwrapped
 from trek.games.registry import GAMES
 from trek.games.tricky_trek.state import ANIMALS
@@ -65,6 +65,12 @@ ON_A_PHONE = """() => {
       .filter((node) => node.getBoundingClientRect().bottom > innerHeight).map((node) => node.id),
   };
 }"""
+# Where the controls end, at each frame from here on.
+CONTROLS_BOTTOMS = """() => [...new Set(Array.from({ length: +scrub.max + 1 }, () => {
+  const { bottom } = document.querySelector(".controls").getBoundingClientRect();
+  document.querySelector("#forward").click();
+  return Math.floor(bottom);
+}))]"""
 
 
 def stepped(page, url):
@@ -176,6 +182,17 @@ def test_a_phone_shows_play_the_scores_and_all_of_each_caption(page, arena, game
     page.set_viewport_size({"width": 844, "height": 390})
     page.keyboard.press("ArrowRight")
     assert page.evaluate(ON_A_PHONE) == {"small": [], "cut": [], "low": []}
+
+
+def test_on_a_phone_the_controls_stay_put_and_on_screen_as_tags_and_captions_wrap(page, live):
+    bots = [Scripted(name, {at: CRASH}) for at, name in enumerate(TEAMS[:2])]
+    store_game(live.db, [*bots, *bots_named(TEAMS[2:5])], options={"max_rounds": 3})
+    page.goto(f"{live.viewer.url}/game/last")
+    for width, height in (390, 664), (375, 553), (844, 390):
+        page.set_viewport_size({"width": width, "height": height})
+        page.keyboard.press("Home")
+        (bottom,) = page.evaluate(CONTROLS_BOTTOMS)
+        assert bottom <= height
 
 
 @pytest.mark.parametrize("calm", [False, True])
