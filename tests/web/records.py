@@ -22,6 +22,11 @@ LONG = "The Extraordinarily Long-Winded Monte Carlo Tree Search Team v12"
 NAMES = ["Ada", LONG, MARKUP, "獅子の王", "../..", "{{ 7 * 7 }} & 100%?#"]
 CLUMSY = "butterfingers"
 TEAMS = [f"Introduction to Artificial Intelligence, Team {n:02} (autumn)" for n in range(70)]
+# They differ in several places, and some have their last difference in common.
+CLUBS = [
+    *(f"University of Somewhere Robotics Team {each}" for each in ("11", "12", "Alpha", "Alpine")),
+    *(f"University of {each} {n}" for each in ("Somewhere Chess", "Elsewhere Go") for n in (1, 2)),
+]
 CONTESTANTS = ["Amélie", "Søren", CLUMSY, *TEAMS[:19]]
 SHORT = {"max_rounds": 2}
 PRIVATE_COMMAND = "python3 bot.py --token=hunter2"

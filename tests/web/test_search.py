@@ -3,6 +3,7 @@
 import html
 import re
 from itertools import product
+from os.path import commonprefix
 
 import pytest
 from hypothesis import given
@@ -84,6 +85,8 @@ def test_a_page_offers_the_first_the_last_and_its_neighbours(total, number):
         ("lukasz bot", ["Łukasz-Bot"]),
         ("ada", ["ada"]),
         ("ADA", ["Ada", "ada"]),
+        ("c++", ["C++"]),
+        ("c--", ["C", "C#", "C++"]),
         ("team 7", ["Team 7"]),
         ("7 team", ["Team 7"]),
         ("tea", ["Team 7", "Team 70"]),
@@ -95,7 +98,7 @@ def test_a_page_offers_the_first_the_last_and_its_neighbours(total, number):
 )
 def test_a_name_is_found_however_it_is_typed(typed, found):
     names = ["Amélie", "Søren", "Łukasz-Bot", "Ada", "ada", "Adam", "Team 7", "Team 70"]
-    assert Names([*names, "獅子の王", "../.."]).matching(typed) == found
+    assert Names([*names, "獅子の王", "../..", "C", "C#", "C++"]).matching(typed) == found
 
 
 @pytest.mark.parametrize("path", ["/games?bot=", "/bot?name=", f"/games?bot={CLUMSY}&opponent="])
@@ -118,11 +121,11 @@ WORDS = st.sampled_from(
 
 
 @given(st.sets(st.lists(WORDS, min_size=2, max_size=5).map("".join), min_size=2, max_size=8))
-def test_where_long_names_part_is_never_cut(given_names):
+def test_the_last_place_where_a_long_name_parts_from_others_is_never_cut(given_names):
     names = Names(given_names)
-    for name, other in product(given_names, repeat=2):
+    for name in given_names:
         pieces = names.pieces(name)
         assert "".join(pieces) == name
-        kept = [at % 2 for at, piece in enumerate(pieces) for _ in piece]
-        fork = next((at for at, (a, b) in enumerate(zip(name, other, strict=False)) if a != b), 0)
-        assert fork < 5 or len(name) <= 10 or kept[fork]
+        fork = min(max(len(commonprefix([name, o])) for o in given_names - {name}), len(name) - 1)
+        if fork >= 5 and len(name) > 10:
+            assert len("".join(pieces[:-2])) <= fork < len("".join(pieces[:-1]))

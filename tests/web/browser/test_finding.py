@@ -8,12 +8,14 @@ from playwright.sync_api import expect
 from tests.scripted import field
 from tests.web.browser.driving import PHONE, follow, go_back
 from tests.web.records import (
+    CLUBS,
     CLUMSY,
     CONTESTANTS,
     LONG,
     MARKUP,
     SHORT,
     TEAMS,
+    bots_named,
     open_cup,
     play_cup,
     store_game,
@@ -28,11 +30,13 @@ NAMES_SEEN = """() => [...document.querySelectorAll(".name")]
     const seen = [...name.childNodes].map((piece) => {
       const text = piece.firstChild ?? piece;
       const boxes = [name, text.parentElement].map((box) => box.getBoundingClientRect());
-      const edge = Math.min(...boxes.map((box) => box.right));
+      const left = Math.max(...boxes.map((box) => box.left)) - 0.5;
+      const right = Math.min(...boxes.map((box) => box.right)) + 0.5;
       return [...text.textContent].filter((_, at) => {
         range.setStart(text, at);
         range.setEnd(text, at + 1);
-        return range.getBoundingClientRect().right <= edge + 0.5;
+        const letter = range.getBoundingClientRect();
+        return left <= letter.left && letter.right <= right;
       }).join("");
     });
     return [name.textContent, seen.join("")];
@@ -146,6 +150,22 @@ def test_long_names_with_a_common_start_look_different_on_a_phone(page, contest)
             assert seen.startswith("Int") and f"{TEAMS.index(name):02}" in seen, path
     page.keyboard.press("ArrowLeft")
     assert len(set(page.locator(".owner").all_text_contents())) == 5
+
+
+def test_names_that_differ_in_several_places_keep_their_last_difference(page, live):
+    play_cup(live.db, open_cup(live.db, "cup", CLUBS, "knockout", options=SHORT), most=2)
+    store_game(live.db, bots_named(CLUBS[:5]), options=SHORT)
+    live.viewer.rated("/tournament?name=cup", "2 of 14")
+    for path in "/tournament?name=cup", "/game/last#end":
+        page.goto(live.viewer.url + path)
+        for size in PHONE, {"width": 1280, "height": 800}:
+            page.set_viewport_size(size)
+            clubs = {(name, seen) for name, seen in page.evaluate(NAMES_SEEN) if name in CLUBS}
+            assert all(seen.endswith(name.split()[-1]) for name, seen in clubs), clubs
+            assert len({seen for _, seen in clubs}) == len(clubs) >= 5, clubs
+    page.keyboard.press("ArrowLeft")
+    boxes = page.locator(".owner").evaluate_all("(all) => all.map((each) => each.getBBox().width)")
+    assert len(set(page.locator(".owner").all_text_contents())) == 5 and max(boxes) < 158
 
 
 def test_a_live_update_leaves_the_focus_on_its_game(page, clock, live):

@@ -25,7 +25,7 @@ import { find, item } from "./dom.js";
  * @property {string} game_id
  * @property {string} game
  * @property {string[]} players
- * @property {string[][]} names By seat, in pieces: every second one tells it from similar names.
+ * @property {string[][]} names By seat, in pieces: the last but one tells it from similar names.
  * @property {Options} options
  * @property {number} events How many of the log's events it covers.
  * @property {Frame<View, Event>[]} frames

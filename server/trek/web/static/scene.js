@@ -64,25 +64,36 @@ export function icon(id, size, title, names = "") {
   return svg("svg", { viewBox, class: names, role: "img", "aria-label": title }, sprite(id));
 }
 
-/** The text, cut to about so many letters' width. @param {string} text @param {number} most */
+/** The text, cut to so many letters' width. @param {string} text @param {number} most */
 export function clipped(text, most) {
-  const letters = [...text];
-  let width = 0;
-  const fitting = letters.filter((letter) => (width += widthOf(letter)) <= most);
-  return fitting.length < letters.length ? `${fitting.slice(0, -1).join("")}…` : text;
+  if (widthOf(text) <= most) return text;
+  let width = widthOf("…");
+  return `${[...text].filter((letter) => (width += widthOf(letter)) <= most).join("")}…`;
 }
 
-/** A seat's name cut likewise, keeping what tells it from similar ones. @param {string[]} pieces @param {number} most */
+/** A seat's name cut likewise, and its last difference from similar ones last of all. @param {string[]} pieces @param {number} most */
 export function clippedName(pieces, most) {
-  const [start = "", ...rest] = pieces;
-  if (!rest.length || widthOf(pieces.join("")) <= most) return clipped(pieces.join(""), most);
-  const end = rest.map((piece, n) => (n % 2 && piece ? "…" : piece)).join("");
-  return clipped(start, Math.max(2, most - widthOf(end))) + end;
+  if (pieces.length === 1 || widthOf(pieces.join("")) <= most)
+    return clipped(pieces.join(""), most);
+  const [difference = "", tail = ""] = pieces.slice(-2);
+  const end = difference + clipped(tail, 0);
+  // The earlier pieces are cut ever shorter, and then left out from the first on.
+  for (let starts = pieces.slice(0, -2); starts.length; starts = starts.slice(1)) {
+    for (let each = most; each > 3; each -= 0.5) {
+      const text = starts.map((piece) => clipped(piece, each)).join("") + end;
+      if (widthOf(text) <= most) return text;
+    }
+  }
+  const letters = [...difference];
+  while (letters.length && widthOf(`…${letters.join("")}`) > most) letters.shift();
+  return `…${letters.join("")}`;
 }
 
 /** @param {string} text */
 export function widthOf(text) {
-  return [...text].reduce((sum, c) => sum + (c > "\u2e7f" ? 1.8 : /[A-Zmw]/.test(c) ? 1.4 : 1), 0);
+  const of = (/** @type {string} */ c) =>
+    c > "\u2e7f" || c === "…" ? 1.8 : /[A-Zmw]/.test(c) ? 1.4 : 1;
+  return [...text].reduce((sum, c) => sum + of(c), 0);
 }
 
 /** Spots that wind down the board, left to right and back again. */
