@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.web.records import CLUMSY, CONTESTANTS, MARKUP, NAMES
+from tests.web.records import CLUMSY, CONTESTANTS, MARKUP, NAMES, SHORT, open_cup, play_cup
 from trek.errors import InputError, TrekError
-from trek.log.database import open_to_read
+from trek.log.database import open_to_read, open_to_write
 from trek.web.publishing import publish
 from trek.web.replay_shares import shared_out
 
@@ -19,8 +19,8 @@ def published(path, folder, games, name=MARKUP):
 
 
 def test_a_site_has_plain_file_names_no_dead_links_and_nothing_private(arena, tmp_path):
-    assert published(arena.path, tmp_path, 15) == (15, 60)
-    assert published(arena.path, tmp_path, 11) == (11, 60)
+    assert published(arena.path, tmp_path, 15) == (15, 60, 0)
+    assert published(arena.path, tmp_path, 11) == (11, 60, 0)
     kinds = Counter(re.match("[a-z]+(-of)?", page.name)[0] for page in tmp_path.glob("*.html"))
     once = dict.fromkeys(["index", "games", "crosstable", "rules"], 1)
     assert kinds == once | {"game": 11, "bot": len(NAMES), "games-of": len(NAMES)}
@@ -38,7 +38,7 @@ def check_pages(folder):
 
 def test_every_bot_gets_its_share_of_replays_and_a_list_of_all_its_games(contest, tmp_path):
     games = [each for each in contest.games if each.game.tournament == "Été"]
-    assert published(contest.path, tmp_path, 44, "Été") == (44, len(games))
+    assert published(contest.path, tmp_path, 44, "Été") == (44, len(games), 0)
     check_pages(tmp_path)
     for number, name in enumerate(CONTESTANTS, 1):
         own = {game.game_id: seat for game, seats in games for seat in seats if seat.name == name}
@@ -61,9 +61,19 @@ def test_replays_go_first_to_bots_with_none_and_then_to_opponents_not_yet_seen(c
         return [sorted(seats, key=lambda s: s.rank) for game, seats in games if game.game_id in ids]
 
     assert not chosen(0) and chosen(10_000)
-    assert {seat.name for seats in chosen(len(CONTESTANTS)) for seat in seats} == set(CONTESTANTS)
+    assert {seat.name for seats in chosen(11) for seat in seats} == set(CONTESTANTS)
     defeats = [(winner.name, loser.name) for winner, loser in chosen(100)]
     assert len(set(defeats)) == len(defeats)
+
+
+def test_a_knockout_needs_few_replays_for_all_and_the_command_says_who_is_left(tmp_path, trekctl):
+    path = tmp_path / "trek.db"
+    with open_to_write(path) as db:
+        play_cup(db, open_cup(db, "ko", CONTESTANTS[:14], "knockout", options=SHORT))
+    # Six tables in the first round, and two byes.
+    assert published(path, tmp_path / "site", 8, "ko").bots_with_no_replay == 0
+    said = trekctl("publish", "site", "--games", 5, "--db", path).stderr
+    assert "That leaves 4 bots with no replay." in said
 
 
 @pytest.mark.parametrize("name", ["Swiss", "Knockout"])

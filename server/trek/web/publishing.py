@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from trek.errors import InputError, TrekError
 from trek.games.registry import find_game
@@ -34,10 +35,17 @@ _OWN_GAMES_A_PAGE = 2000
 _Files = Iterator[tuple[str | None, str]]
 
 
+class Published(NamedTuple):
+    replays: int
+    games: int
+    # Of those that have played.
+    bots_with_no_replay: int
+
+
 def publish(
     db: Database, name: str, folder: Path, most_replays: int, progress: Progress
-) -> tuple[int, int]:
-    """Writes a tournament. Gives how many of its games have a replay, and how many it has."""
+) -> Published:
+    """Writes a tournament."""
     if folder.exists() and not (folder / _MARK).exists() and not _is_empty(folder):
         raise InputError(f"{folder}: already holds something else; name a new or empty folder")
     site = _TournamentSite(db, tournaments.find_typed(db, name).name, most_replays)
@@ -54,7 +62,9 @@ def publish(
                 path.unlink()
     except OSError as error:
         raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
-    return len(site.replayed), site.standings.games
+    played = {row.name for row in site.standings.rows if row.games}
+    shown = {seat.name for _, seats in site.replayed for seat in seats}
+    return Published(len(site.replayed), site.standings.games, len(played - shown))
 
 
 def _is_empty(folder: Path) -> bool:

@@ -1,7 +1,7 @@
 """Which of a tournament's games are published with a replay, when not all can be."""
 
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, islice
 
 from trek.log.index import Listing, SeatRow
@@ -44,24 +44,50 @@ def shared_out(listings: Iterable[Listing], most: int) -> set[str]:
         game_id, repeats = entry
         return repeats, sum(replays[name] for name in names[game_id])
 
-    for turn in count():
+    def choose(game_id: str) -> None:
+        chosen.add(game_id)
+        had.update(shares[game_id])
+        replays.update(names[game_id])
+        for each in shares[game_id]:
+            del waiting[each][game_id]
+
+    for game_id in islice(_covering(waiting, names), most):
+        choose(game_id)
+    for turn in count(1):
         for share, queue in list(waiting.items()):
             if len(chosen) == most:
                 return chosen
-            if had[share] >= turn if turn else replays[share[1]]:
+            if had[share] >= turn:
                 continue
             if not queue:
                 del waiting[share]
                 continue
-            game_id, _ = min(islice(queue.items(), _COMPARED), key=cost)
-            chosen.add(game_id)
-            had.update(shares[game_id])
-            replays.update(names[game_id])
-            for each in shares[game_id]:
-                del waiting[each][game_id]
+            choose(min(islice(queue.items(), _COMPARED), key=cost)[0])
         if not waiting:
             break
     return chosen
+
+
+def _covering(
+    queues: Mapping[_Share, Iterable[str]], names: Mapping[str, list[str]]
+) -> Iterator[str]:
+    """Games until every bot is in one, first those with the most bots that are in none yet.
+
+    Bots that met the fewest others choose first: a knockout's early losers have only one choice.
+    """
+    met = defaultdict[str, set[str]](set)
+    for table in names.values():
+        for name in table:
+            met[name].update(table)
+    left, in_order = set(met), sorted(queues, key=lambda share: len(met[share[1]]))
+    for wanted in range(max(map(len, names.values())), 0, -1):
+        for share in in_order:
+            if share[1] not in left:
+                continue
+            fit = (each for each in queues[share] if len(left.intersection(names[each])) >= wanted)
+            if game_id := next(fit, None):
+                left.difference_update(names[game_id])
+                yield game_id
 
 
 def _shares_of(seat: SeatRow) -> list[_Share]:

@@ -71,7 +71,9 @@ def publish(folder: Path, tournament: str | None, games: int, db: Path) -> None:
     """
     with open_to_read(db) as database, progress_bar("Publishing") as progress:
         name = tournaments.latest(database).name if tournament is None else tournament
-        written, total = publishing.publish(database, name, folder, games, progress)
+        written, total, left_out = publishing.publish(database, name, folder, games, progress)
     rest = f" of {total:,}; --games raises that" if written < total else ""
     note(f"Wrote {quoted(name)} with {plural(written, 'replay')}{rest}.")
+    if left_out:
+        note(f"That leaves {plural(left_out, 'bot')} with no replay.")
     say(str(folder / "index.html"))
