@@ -84,6 +84,28 @@ def test_a_bracket_shows_byes_winners_and_what_is_to_come(arena):
     assert "6 of 10 games" in page and "Winner" not in page
 
 
+@pytest.mark.parametrize(
+    ("cup", "path", "rounds"),
+    [
+        ("swiss", "/round?tournament=swiss&number=1", [0]),
+        ("swiss", "/tournament?name=swiss", [-1]),
+        ("knockout", "/tournament?name=ko", [0, 1]),
+    ],
+)
+def test_a_tables_points_lead_to_just_its_games(arena, cup, path, rounds):
+    cup = arena.cups[cup]
+    with open_to_read(arena.path) as db:
+        games = list(LocalArchive(db).games(Query(tournament=cup.name, newest_first=True)))
+    tables = [
+        [game.game_id for game, _ in games if game.fixture.startswith(f"{each.number}.{table}.")]
+        for each in (cup.rounds[at] for at in rounds)
+        for table in range(len(each.tables))
+    ]
+    links = re.findall(r'title="These games" href="([^"]+)"', arena.viewer.get(path).text)
+    led_to = [game_ids(arena.viewer.get(html.unescape(link)).text) for link in links]
+    assert sorted(led_to) == sorted([table for table in tables if table] * cup.settings.seats)
+
+
 def test_a_rows_note_shows_with_its_standing_and_with_a_brackets_winner(live):
     cup = open_cup(live.db, "ko", ["x", "y", "z"], "knockout", options=SHORT)
     withdraw(live.db, cup, "z", MARKUP)
@@ -156,11 +178,17 @@ def test_a_log_downloads_as_an_export(arena):
         ("/games?bot=nobody", 200, "No games to show"),
         ("/games?bot=Ada&origin=duel", 200, "No games match these filters"),
         ("/watch?origin=duel", 200, "No games match"),
-        ("/watch?result=won", 400, "Name a bot too"),
+        ("/watch?result=won", 200, "Name a bot too"),
         ("/watch?shown=" + "," * 20, 400, "up to 20 games"),
-        ("/games?result=lost", 400, "Name a bot too, to say whose result is meant"),
-        ("/games?bot=Ada&result=lots", 400, "Result must be one of won, drawn, lost, not 'lots'"),
-        ("/games?bot=" + "a" * 65, 400, "longer than 64 characters"),
+        ("/games?result=lost", 200, "Name a bot too, to say whose result is meant"),
+        ("/games?bot=Ada&result=lots", 200, "Result must be one of won, drawn, lost, not 'lots'"),
+        ("/games?bot=" + "a" * 65, 200, "longer than 64 characters"),
+        ("/games?status=x&origin=y", 200, "not 'y'. Status must be one of running, finished"),
+        ("/games?game=nope", 200, "There is no game called “ nope ”"),
+        ("/games?tournament=swis", 200, "did you mean 'swiss'?"),
+        ("/games?tournament=ko&round=x", 200, "Round must be a number"),
+        ("/games?bot=clum&fault=any", 200, "Games Bot: clumsy · Faults: At least one"),
+        ("/watch?origin=x", 200, "Origin must be one of"),
         ("/games?page=999", 200, "games"),
         ("/crosstable", 400, "needs one of ratings, ladder, tournament"),
         ("/round?tournament=ko&number=9", 404, "has 3 rounds to show"),
@@ -288,6 +316,7 @@ def test_suggested_commands_name_the_database_but_not_its_folder_to_onlookers(tm
         assert hints(shared.get("/"))[0].endswith(" --db 'my cup.db'")
         trekctl(*shlex.split(hints(viewer.get("/"))[0])[1:])
         assert "10 games" in viewer.get("/games").text
+        assert f"trekctl games --db '{path}'" in words(viewer.get("/game/zzzzzzzzzzzz").text)
         for page in "/tournaments", "/ladder", "/ratings?game=echo-tango":
             assert hints(viewer.rated(page))[-1].endswith(f" --db '{path}'")
 

@@ -3,7 +3,6 @@
 import html
 import re
 from itertools import product
-from os.path import commonprefix
 
 import pytest
 from hypothesis import given
@@ -126,6 +125,7 @@ def test_the_last_place_where_a_long_name_parts_from_others_is_never_cut(given_n
     for name in given_names:
         pieces = names.pieces(name)
         assert "".join(pieces) == name
-        fork = min(max(len(commonprefix([name, o])) for o in given_names - {name}), len(name) - 1)
+        others = given_names - {name}
+        fork = max(at for at in range(len(name)) for o in others if o.startswith(name[:at]))
         if fork >= 5 and len(name) > 10:
             assert len("".join(pieces[:-2])) <= fork < len("".join(pieces[:-1]))

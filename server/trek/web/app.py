@@ -1,5 +1,6 @@
 """The viewer's addresses, and how a page or a failure becomes an answer."""
 
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from hashlib import sha256
@@ -24,8 +25,10 @@ from trek.web.pages import Pages, templates
 from trek.web.security import SecurityMiddleware
 from trek.web.site import Site
 
-# It gives a page, a page and its status, or something else than a page.
-Handler = Callable[[Site, Request], str | tuple[str, int] | Response]
+# It gives a page, or something else than a page.
+Handler = Callable[[Site, Request], str | Response]
+# As a message suggests it.
+_COMMAND = re.compile(r"`trekctl ([^`]+)`")
 
 
 def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:
@@ -42,15 +45,14 @@ def create_app(db_path: Path, loopback: bool = True) -> ASGIApp:
         notice = _as_notice(site, error)
         # Onlookers need not learn where the file is.
         text = printable(notice.text.replace(f"{db_path}:", f"{db_path.name}:"))
-        page = Pages(site.links, Names(notice.choices)).notice(notice, text)
+        watching = request.scope["path"] == "/watch"
+        page = Pages(site.links, Names(notice.choices)).notice(notice, text, watching)
         return _page(request, page, notice.status)
 
     def route(path: str, handler: Handler) -> Route:
         def endpoint(request: Request) -> Response:
             answer = handler(site, request)
-            if isinstance(answer, Response):
-                return answer
-            return _page(request, answer) if isinstance(answer, str) else _page(request, *answer)
+            return answer if isinstance(answer, Response) else _page(request, answer)
 
         return Route(path, endpoint)
 
@@ -88,8 +90,8 @@ def _as_notice(site: Site, error: Exception) -> Notice:
     if isinstance(error, Notice):
         return error
     if isinstance(error, InputError):
-        # The page leads to the list, and the command would need its --db.
-        return Notice(404, "Not found", str(error).removesuffix("; `trekctl games` lists them"))
+        text = _COMMAND.sub(lambda found: f"`{site.command(found[1])}`", str(error))
+        return Notice(404, "Not found", text)
     if getattr(error, "status_code", None) == 404:
         return Notice(404, "Not found", "There is no page at this address.")
     text = str(error) if isinstance(error, TrekError) else "The database may be damaged."

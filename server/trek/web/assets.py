@@ -32,6 +32,11 @@ def styles(game: str | None) -> list[str]:
     return [f"{name}.css" for name in ["base", "rules", *names] if text(f"{name}.css")]
 
 
+def games_styles() -> list[str]:
+    """Those of every game's page, each once."""
+    return list(dict.fromkeys(name for game in GAMES for name in styles(game)))
+
+
 def script(game: str | None) -> str:
     return f"games/{game}.js" if game else "pages.js"
 

@@ -6,11 +6,11 @@ from trek.games.plain import enum_name
 from trek.log.index import FINISHED, RUNNING
 from trek.v1.game_pb2 import FaultKind
 from trek.v1.log_pb2 import Origin
-from trek.web.game_search import ANY_FAULT, RESULTS
+from trek.web.game_search import ANY_FAULT, RESULTS, WINNERS
 
 CHOICES: Mapping[str, Sequence[str]] = {
     "result": RESULTS,
-    "first": ["either"],
+    "winner": list(WINNERS),
     "fault": [ANY_FAULT, *filter(None, (enum_name(FaultKind, n) for n in FaultKind.values()))],
     "origin": [*filter(None, (enum_name(Origin, n) for n in Origin.values()))],
     "status": [RUNNING, FINISHED],

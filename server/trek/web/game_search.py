@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
-from trek.log.index import RUNNING, Listing, SeatRow
+from trek.log.index import RUNNING, GameRow, Listing, SeatRow
 
 # By the names in FILTERS. One that is None or missing matches any game.
 Filters = Mapping[str, str | None]
 _GAME_COLUMNS = ("game", "tournament", "origin", "status")
-# These say more of `bot`. `first` keeps the games in which it or `opponent` came first.
-OF_THE_BOT = ("version", "opponent", "opponent_version", "result", "first")
-FILTERS = (*_GAME_COLUMNS, "bot", *OF_THE_BOT, "fault")
+# These say more of `bot`.
+OF_THE_BOT = ("version", "opponent", "opponent_version", "result", "winner")
+FILTERS = (*_GAME_COLUMNS, "round", "bot", *OF_THE_BOT, "fault")
 # Against `opponent`, or without one against the best of the others.
 WON, DRAWN, LOST = RESULTS = ("won", "drawn", "lost")
 NO_VERSION = "none"
@@ -32,6 +32,14 @@ _AGAINST_ALL = {
     DRAWN: f"own.rank = 1 AND EXISTS ({_OTHER} AND other.rank = 1)",
     LOST: "own.rank > 1",
 }
+# Who came first at the table, of `bot` and `opponent`.
+WINNERS = {
+    "bot": "own.rank = 1",
+    "opponent": "other.rank = 1",
+    "either": "1 IN (own.rank, other.rank)",
+}
+# A fixture begins with its round, from 0, and a dot. As a range, an index finds it.
+_IN_ROUND = "games.fixture BETWEEN (:round - 1) || '.' AND (:round - 1) || '/'"
 
 
 class FaultRef(NamedTuple):
@@ -50,6 +58,8 @@ class GameSearch:
         self._values = {name: value for name in FILTERS if (value := filters.get(name))}
         given = self._values
         conditions = [f"games.{name} = :{name}" for name in _GAME_COLUMNS if name in given]
+        if "round" in given:
+            conditions.append(_IN_ROUND)
         self._tables, self._key = "games", "games.key"
         if "bot" in given:
             seats = "seats own"
@@ -131,8 +141,8 @@ def _seat_conditions(given: Mapping[str, str]) -> list[str]:
         other.append(_has_version("other", "opponent_version"))
     if result:
         other.append(_AGAINST_ONE[result])
-    if "first" in given:
-        other.append("1 IN (own.rank, other.rank)")
+    if "winner" in given:
+        other.append(WINNERS[given["winner"]])
     return [*own, *other]
 
 
@@ -148,6 +158,11 @@ def result_of(seats: list[SeatRow], bot: str | None, opponent: str | None = None
     if not (own and own.rank and others):
         return None
     return WON if own.rank < min(others) else DRAWN if own.rank == min(others) else LOST
+
+
+def round_of(game: GameRow) -> int | None:
+    """What the `round` filter calls a game; None outside a tournament."""
+    return int(game.fixture.partition(".")[0]) + 1 if game.fixture else None
 
 
 def bot_names(db: Database) -> list[str]:

@@ -49,6 +49,10 @@ class Links:
         """Two bots' games; with `first`, only those in which one of them came first."""
         return None
 
+    def table(self, scope: Scope, bot: BotId, number: int) -> str | None:
+        """A bot's games in that round of a Swiss or a knockout, where it sits at one table."""
+        return None
+
     def game(self, game_id: str) -> str | None:
         return None
 
@@ -86,7 +90,10 @@ class ServedLinks(Links):
         return address("/games", {**scope.filters(bot), "page": _later(page)})
 
     def meetings(self, scope: Scope, bot: BotId, other: BotId, first: bool = False) -> str:
-        return address("/games", {**scope.filters(bot, other), "first": first and "either"})
+        return address("/games", {**scope.filters(bot, other), "winner": first and "either"})
+
+    def table(self, scope: Scope, bot: BotId, number: int) -> str:
+        return address("/games", {**scope.filters(bot), "round": number})
 
     def game(self, game_id: str) -> str:
         return f"/game/{quote(game_id, safe='')}"
@@ -131,8 +138,11 @@ class FolderLinks(Links):
         return self._of_bot("games-of", bot, page) if bot else f"games-{page}.html"
 
     def meetings(self, scope: Scope, bot: BotId, other: BotId, first: bool = False) -> str | None:
-        only = "&first=either" if first else ""
+        only = "&winner=either" if first else ""
         return f"{self.games(scope, bot)}#opponent={self.numbers[other[0]]}{only}"
+
+    def table(self, scope: Scope, bot: BotId, number: int) -> str | None:
+        return f"{self.games(scope, bot)}#round={number}"
 
     def game(self, game_id: str) -> str | None:
         return f"game-{game_id}.html" if game_id in self._game_ids else None

@@ -20,12 +20,12 @@ from trek.v1.log_pb2 import ORIGIN_LADDER, Started
 from trek.web import assets, charts
 from trek.web.filter_choices import CHOICES
 from trek.web.frames import Json
-from trek.web.game_search import NO_VERSION, VERSION_LETTERS, GameSearch, result_of
+from trek.web.game_search import NO_VERSION, VERSION_LETTERS, GameSearch, result_of, round_of
 from trek.web.links import Links, address
 from trek.web.names import Names
 from trek.web.notices import Notice
 from trek.web.paging import Page
-from trek.web.queries import RecentGames
+from trek.web.queries import ROTATION, RecentGames
 from trek.web.rating_group import (
     LADDER,
     RATINGS,
@@ -62,6 +62,7 @@ def templates() -> Environment:
         "points": lambda points: f"{points:,.1f}".removesuffix(".0"),
         "printable": printable,
         "rules": _rules,
+        "sentence": _sentence,
         "version": lambda version: (version or NO_VERSION)[:VERSION_LETTERS],
         "words": lambda word: (word or "").replace("_", " ").replace("-", " "),
     }
@@ -72,7 +73,9 @@ def templates() -> Environment:
         "assets": assets,
         "bot_of": bot_of,
         "result_of": result_of,
+        "round_of": round_of,
         "CHOICES": CHOICES,
+        "ROTATION": ROTATION,
         "GAMES": GAMES,
     }
     for name in environment.list_templates():
@@ -86,6 +89,10 @@ def _duration(micros: float) -> str:
 
 def _moment(seconds: int) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] if text.split(" ")[0].isalpha() else text
 
 
 @cache
@@ -119,8 +126,9 @@ class Pages:
         page = templates().get_template(f"{template}.html")
         return page.render(self._shared | values, page=template, drawn=drawn, policy=policy)
 
-    def notice(self, notice: Notice, text: str) -> str:
-        return self.render("notice", notice=notice, text=text)
+    def notice(self, notice: Notice, text: str, watching: bool) -> str:
+        """With `watching` it is a projector's, which waits there for its first game."""
+        return self.render("waiting" if watching else "notice", notice=notice, text=text)
 
     def standings(
         self,

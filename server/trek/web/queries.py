@@ -12,6 +12,8 @@ from trek.web.frames import Json, finished_replay, running_replay
 from trek.web.game_search import Filters, GameSearch
 
 LATEST_GAMES = 8
+# With nothing new, a projector goes round so many of the latest games.
+ROTATION = 20
 _RUNNING_GAMES = 12
 
 

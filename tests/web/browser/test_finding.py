@@ -20,8 +20,10 @@ from tests.web.records import (
     play_cup,
     store_game,
 )
+from trek.log.database import open_to_read
 from trek.tournament.standings import standings
 from trek.web.links import address
+from trek.web.publishing import publish
 
 # For each name on the page, its whole text and the letters of it that are not cut off.
 NAMES_SEEN = """() => [...document.querySelectorAll(".name")]
@@ -98,9 +100,14 @@ def test_a_cell_leads_to_just_the_games_that_it_counts(page, contest, trekctl, t
     assert len(counted) < len(meetings(contest, "Winner", CLUMSY, "Søren"))
     expect(cell).to_have_attribute("title", re.compile(f" of {len(counted)} against"))
     follow(cell)
-    expect(page.locator("[name=first]")).to_have_value("either")
+    expect(page.locator("[name=winner]")).to_have_value("either")
     assert listed(page) == counted
-    if published:
+    if not published:
+        for winner, at in ("bot", 0), ("opponent", 1):
+            page.goto(re.sub(r"winner=\w+", f"winner={winner}", page.url))
+            won = meetings(contest, "Winner", CLUMSY, "Søren", lambda *ranks, at=at: ranks[at] == 1)
+            assert listed(page) == won
+    else:
         page.locator("[name=result]").select_option("lost")
         lost = meetings(contest, "Winner", CLUMSY, "Søren", lambda own, other: other == 1)
         expect(page.locator("output")).to_have_text(f"{len(lost)} of 9 games")
@@ -108,6 +115,15 @@ def test_a_cell_leads_to_just_the_games_that_it_counts(page, contest, trekctl, t
         page.evaluate("history.back()")
         expect(page.locator("[name=result]")).to_have_value("")
         assert listed(page) == counted
+
+
+def test_a_published_tables_points_lead_to_just_its_games(page, arena, tmp_path):
+    with open_to_read(arena.path) as db:
+        publish(db, "swiss", tmp_path, 0, lambda done, total: None)
+    page.goto((tmp_path / "round-1-1.html").as_uri())
+    follow(page.locator("a.earned").first)
+    expect(page.locator("[name=round]")).to_have_value("1")
+    assert len(listed(page)) == 4 < page.locator("#game-list li").count()
 
 
 def test_a_version_has_its_own_games_and_an_empty_list_says_why(page, arena):
@@ -181,6 +197,21 @@ def test_a_live_update_leaves_the_focus_on_its_game(page, clock, live):
         expect(page.locator(":focus")).to_have_attribute("href", f"/game/{chosen}")
     page.keyboard.press("Enter")
     expect(page.locator("#about code")).to_have_text(chosen)
+
+
+def test_a_new_tournament_joins_its_box_once_that_is_not_in_use(page, clock, live):
+    open_cup(live.db, "old", ["x", "y"], options=SHORT)
+    page.goto(f"{live.viewer.url}/games")
+    box = page.locator("[name=tournament]")
+    page.locator("[name=bot]").fill("half typ")
+    box.select_option("old")
+    box.focus()
+    play_cup(live.db, open_cup(live.db, "new", ["x", "y"], options=SHORT))
+    clock.run_until_text("#count", "2 games")
+    expect(box.locator("option")).to_have_text(["Any", "old"])
+    box.blur()
+    clock.run_until_text("[name=tournament]", "new")
+    assert (box.input_value(), page.input_value("[name=bot]")) == ("old", "half typ")
 
 
 def test_standings_change_in_place_as_games_finish(page, clock, live):

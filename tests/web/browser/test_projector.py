@@ -20,13 +20,18 @@ def begin(db):
     return first.started.game_id, rest
 
 
-def test_it_stays_in_full_screen_from_game_to_game_and_after_end_or_a_pause(page, clock, live):
-    first = finish(live.db)
+def test_set_up_before_any_game_it_stays_so_through_games_end_and_a_pause(page, clock, live):
     page.goto(f"{live.viewer.url}/watch")
-    dealt = page.text_content("#log li")
+    expect(page.locator("h1")).to_have_text("No games yet")
     page.keyboard.press("+")
     page.keyboard.press("f")
     clock.run_until(lambda: page.evaluate("!!document.fullscreenElement"), step_ms=0)
+    first = finish(live.db)
+    clock.run_until_text("#about", first)
+    expect(page.locator("#speed")).to_have_value("2")
+    expect(page.locator("#player")).to_have_css("display", "grid")
+    dealt = page.text_content("#log li")
+    page.keyboard.press("+")
     second = finish(live.db, 6, "echo-tango")
     page.keyboard.press("End")
     clock.run_until_text("#about", second)
@@ -46,7 +51,7 @@ def test_it_stays_in_full_screen_from_game_to_game_and_after_end_or_a_pause(page
     clock.run_until_text("#about", first)
     expect(page.locator(".screen")).not_to_have_css("background-color", "rgb(11, 16, 48)")
     expect(page.locator("#board .piece[data-seat]")).to_have_count(2)
-    expect(page.locator("#speed")).to_have_value("2")
+    expect(page.locator("#speed")).to_have_value("4")
     assert page.evaluate("!!document.fullscreenElement")
 
 
@@ -58,9 +63,7 @@ def test_it_outlasts_a_proxys_errors_during_a_game_and_between_games(page, clock
         clock.run_until(page.locator("#offline").is_visible)
         _, rest = begin(live.db)
         proxy.broken = False
-        with page.expect_navigation():
-            page.clock.fast_forward(2000)
-        expect(page.locator("#caption")).to_have_text("2 choices sealed.")
+        clock.run_until_text("#caption", "2 choices sealed.")
 
         proxy.broken = True
         clock.run_until_text("#state", "Offline")

@@ -2,12 +2,12 @@
 
 from starlette.requests import Request
 
-from trek.errors import InputError
 from trek.log import tournaments
 from trek.log.database import Database
 from trek.log.index import Listing
 from trek.web.game_search import NO_VERSION, VERSION_LETTERS, Filters, GameSearch
 from trek.web.handlers import parameters
+from trek.web.handlers.filters import read_filters
 from trek.web.links import address
 from trek.web.names import Names
 from trek.web.paging import Page
@@ -16,26 +16,13 @@ from trek.web.site import Site
 _GAMES_A_PAGE = 50
 
 
-def games(site: Site, request: Request) -> tuple[str, int]:
-    """The page and its status. What is wrong with the filters is said under them."""
+def games(site: Site, request: Request) -> str:
+    """What is wrong with the filters is said under them."""
     with site.open() as db:
-        filters, bots = parameters.filters(request, db), Names(site.bot_names(db))
-        # For a filter whose name is not one bot's: the names that it could be.
-        unclear = {}
-        for field in "bot", "opponent":
-            if typed := filters[field]:
-                names = bots.matching(typed)
-                if len(names) == 1:
-                    filters[field] = names[0]
-                else:
-                    unclear[field] = names
-        problem = None
-        try:
-            parameters.check_filters(filters)
-        except InputError as error:
-            problem = str(error)
-        found, page = ([], None) if problem or unclear else _page(db, request, filters)
-        html = site.pages(db).render(
+        bots = Names(site.bot_names(db))
+        filters, problems, unclear = read_filters(request, db, bots, partly=True)
+        found, page = ([], None) if problems or unclear else _page(db, request, filters)
+        return site.pages(db).render(
             "games",
             games=found,
             paging=page,
@@ -43,13 +30,12 @@ def games(site: Site, request: Request) -> tuple[str, int]:
             newer=found and address("/games", filters | {"before": found[0].game.game_id}),
             older=found and address("/games", filters | {"after": found[-1].game.game_id}),
             filters=filters,
-            problem=problem,
+            problems=problems,
             unclear=unclear,
             bots=bots.all,
             versions={field: _versions(site, filters[field]) for field in ("bot", "opponent")},
             tournaments=[row.name for row in tournaments.all_rows(db)[::-1]],
         )
-    return html, 400 if problem else 200
 
 
 def _page(db: Database, request: Request, filters: Filters) -> tuple[list[Listing], Page]:

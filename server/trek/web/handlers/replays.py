@@ -13,14 +13,12 @@ from trek.log.index import FINISHED, RUNNING
 from trek.match.chain import BadLog
 from trek.web.game_search import Filters, GameSearch
 from trek.web.handlers import parameters
+from trek.web.handlers.filters import read_filters
 from trek.web.links import address
 from trek.web.names import Names
 from trek.web.notices import Notice, wrong_address
-from trek.web.queries import read_game, started_of
+from trek.web.queries import ROTATION, read_game, started_of
 from trek.web.site import Site
-
-# With nothing new, a projector goes round so many of the latest games. projector.js has it too.
-_ROTATION = 20
 
 
 def game(site: Site, request: Request) -> str:
@@ -52,18 +50,13 @@ def download(site: Site, request: Request) -> Response:
 def watch(site: Site, request: Request) -> Response:
     """Leads to the game to show next. `shown` lists those just shown, the earliest first."""
     shown = request.query_params.get("shown", "").split(",")
-    if len(shown) > _ROTATION:
-        raise wrong_address(f"shown may list up to {_ROTATION} games, not {len(shown):,}")
+    if len(shown) > ROTATION:
+        raise wrong_address(f"shown may list up to {ROTATION} games, not {len(shown):,}")
     with site.open() as db:
-        filters, bots = parameters.filters(request, db), Names(site.bot_names(db))
-        try:
-            parameters.check_filters(filters)
-        except InputError as error:
-            raise wrong_address(str(error)) from None
-        for field in "bot", "opponent":
-            # Not by a part of its name, since the bot may be yet to play.
-            if len(names := bots.matching(filters[field] or "", partly=False)) == 1:
-                filters[field] = names[0]
+        # Not by a part of its name, since the bot may be yet to play.
+        filters, problems, _ = read_filters(request, db, Names(site.bot_names(db)), partly=False)
+        if problems:
+            raise Notice(200, "No games match", problems[0])
         candidates = _candidates(db, filters, shown, site.stalls.stalled(db))
         if game_id := next((each for each in candidates if _can_be_shown(db, each)), None):
             return RedirectResponse(address(site.links.game(game_id), filters | {"watch": 1}))
@@ -86,11 +79,11 @@ def _candidates(
         found = GameSearch(db, {**filters, "status": status}).latest(most)
         return [listing.game.game_id for listing in found]
 
-    running = latest(RUNNING, _ROTATION + len(stalled))
+    running = latest(RUNNING, ROTATION + len(stalled))
     turns = {game_id: turn for turn, game_id in enumerate(shown)}
     return [
         *(game_id for game_id in running if game_id not in stalled),
-        *sorted(latest(FINISHED, _ROTATION), key=lambda game_id: turns.get(game_id, -1)),
+        *sorted(latest(FINISHED, ROTATION), key=lambda game_id: turns.get(game_id, -1)),
         *(game_id for game_id in running if game_id in stalled),
     ]
 

@@ -1,6 +1,7 @@
 // Ties the player to its buttons and to the keyboard.
 import { find } from "./dom.js";
 import { roundFrom } from "./frames.js";
+import { listenToKeys, toggleFullScreen } from "./keys.js";
 import { showWholeStory } from "./story.js";
 
 /** @import { Player } from "./player.js" */
@@ -34,45 +35,26 @@ export function listenToControls(player) {
     const entry = target instanceof Element && target.closest("li");
     if (entry) player.seek(Number(entry.dataset.frame));
   });
-  listenToKeys(player);
+  listenToKeys((shift) => actionsOf(player, shift));
 }
 
-/** The keys are the player's whichever control has the focus. Enter, ↑ and ↓ are left to that. @param {Player} player */
-function listenToKeys(player) {
-  addEventListener("keydown", (event) => {
-    const act = actionOf(player, event);
-    if (!act) return;
-    event.preventDefault();
-    // Firefox changes a list by these keys even so.
-    if (event.target instanceof HTMLSelectElement) event.target.blur();
-    if (!(event.repeat && /^[ f]$/i.test(event.key))) act();
-  });
-  // Firefox presses a button when Space comes up.
-  addEventListener("keyup", (event) => actionOf(player, event) && event.preventDefault());
-}
-
-/** @param {Player} player @param {KeyboardEvent} event */
-function actionOf(player, { key, shiftKey, ctrlKey, metaKey, altKey }) {
-  if (ctrlKey || metaKey || altKey || document.querySelector(":popover-open")) return undefined;
+/** @param {Player} player @param {boolean} shift */
+function actionsOf(player, shift) {
   const { frames, players } = player.replay;
   const step = (/** @type {1 | -1} */ way) =>
-    player.seek(shiftKey ? roundFrom(frames, player.index, way) : player.index + way);
-  /** @type {Record<string, () => void>} */
+    player.seek(shift ? roundFrom(frames, player.index, way) : player.index + way);
+  /** @type {import("./keys.js").Actions} */
   const actions = {
     " ": () => player.toggle(),
     arrowleft: () => step(-1),
     arrowright: () => step(1),
     home: () => player.seek(0),
     end: () => goToEnd(player),
-    "+": () => shiftSpeed(player, 1),
-    "=": () => shiftSpeed(player, 1),
-    "-": () => shiftSpeed(player, -1),
     a: () => view(player, "all"),
     p: () => view(player, "public"),
-    f: toggleFullScreen,
   };
-  for (const seat of players.keys()) actions[seat] = () => view(player, key);
-  return actions[key.toLowerCase()];
+  for (const seat of players.keys()) actions[seat] = () => view(player, String(seat));
+  return actions;
 }
 
 /** @param {Player} player */
@@ -81,20 +63,8 @@ function goToEnd(player) {
   else player.playFrom(player.last);
 }
 
-/** @param {Player} player @param {number} notches */
-function shiftSpeed(player, notches) {
-  const { options, selectedIndex } = find("#speed", HTMLSelectElement);
-  player.setSpeed(Number(options[selectedIndex + notches]?.value ?? player.speed));
-}
-
 /** @param {Player} player @param {string} who */
 function view(player, who) {
   player.setViewer(who);
   player.redraw();
-}
-
-/** Of the whole page, which outlasts any one game. */
-function toggleFullScreen() {
-  if (document.fullscreenElement) void document.exitFullscreen();
-  else if (document.fullscreenEnabled) void document.documentElement.requestFullscreen();
 }

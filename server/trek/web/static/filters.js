@@ -1,16 +1,18 @@
 // The boxes above a list of games, which always show the filters that are in force.
 import { find } from "./dom.js";
 
-/** On the server, which does the filtering. @param {HTMLFormElement} form */
-export function sendFilters(form) {
+/** On the server, which does the filtering. A live update may bring a form at any time. */
+export function sendFilters() {
   // Back brings a page back as it was left, with the filters that led away from it.
-  addEventListener("pageshow", ({ persisted }) => persisted && form.reset());
-  form.addEventListener("input", ({ target }) => {
-    const field = target instanceof HTMLElement && target.dataset.clears;
-    const version = field && form.elements.namedItem(field);
-    if (version instanceof HTMLSelectElement) version.value = "";
+  addEventListener("pageshow", ({ persisted }) => {
+    if (persisted) for (const form of document.forms) form.reset();
   });
-  form.addEventListener("formdata", ({ formData }) => {
+  addEventListener("input", ({ target }) => {
+    const field = target instanceof HTMLElement && target.dataset.clears;
+    const box = field && document.querySelector(`select[name=${field}]`);
+    if (box instanceof HTMLSelectElement) box.value = "";
+  });
+  addEventListener("formdata", ({ formData }) => {
     for (const [name, value] of [...formData]) if (!value) formData.delete(name);
   });
 }
@@ -28,8 +30,8 @@ export function filterRows(form) {
     const opponent = find("[name=opponent]", HTMLSelectElement, form).value;
     const against = opponent && `@${opponent}`;
     const wanted = chosen()
-      .filter(({ name }) => name !== "first" || opponent)
-      .map(({ name, value }) => `${name}=${value}${/result|first/.test(name) ? against : ""}`);
+      .filter(({ name }) => name !== "winner" || opponent)
+      .map(({ name, value }) => `${name}=${value}${/result|winner/.test(name) ? against : ""}`);
     let count = 0;
     for (const row of document.querySelectorAll("li[data-marks]")) {
       const marks = row.getAttribute("data-marks")?.split(" ") ?? [];

@@ -1,6 +1,6 @@
 // Brings a page up to date in place, so that focus, scrolling and half-typed filters stay.
 import { find, isCalm } from "./dom.js";
-import { morph } from "./morph.js";
+import { boxInUse, morph } from "./morph.js";
 
 const TIMEOUT_MS = 30_000;
 let shownBody = "";
@@ -36,7 +36,7 @@ export async function refresh() {
     return true;
   }
   document.title = fresh.title;
-  shownBody = keepFocusedRow(fresh) ? "" : answer.body;
+  shownBody = keepFocusedRow(fresh) || boxInUse() ? "" : answer.body;
   gliding(() => {
     for (const part of parts) morph(find(`#${part.id}`, Element), part);
   });

@@ -12,9 +12,14 @@ export function morph(old, fresh) {
   same?.focus({ preventScroll: true });
 }
 
+/** A form's box that has the focus is left as it is, since its list may be open. */
+export function boxInUse() {
+  return document.activeElement?.closest("form :is(input, select)");
+}
+
 /** @param {Element} old @param {Element} fresh */
 function change(old, fresh) {
-  if (old instanceof HTMLFormElement || old.isEqualNode(fresh)) return;
+  if (old === boxInUse() || old.isEqualNode(fresh)) return;
   if (old instanceof HTMLDetailsElement) fresh.toggleAttribute("open", old.open);
   for (const { name } of [...old.attributes])
     if (!fresh.hasAttribute(name)) old.removeAttribute(name);
@@ -45,5 +50,6 @@ function change(old, fresh) {
 /** Nodes with one key stand for the same thing. @param {Node} node */
 function keyOf(node) {
   if (!(node instanceof Element)) return node.nodeName;
+  if (node instanceof HTMLOptionElement) return `OPTION ${node.value}`;
   return `${node.nodeName} ${node.id || (node.getAttribute("href") ?? "")}`;
 }

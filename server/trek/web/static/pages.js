@@ -14,5 +14,9 @@ async function keepFresh() {
 }
 
 offerThemes();
-for (const form of document.forms) (form.id === "list-filter" ? filterRows : sendFilters)(form);
-if ("served" in document.body.dataset) void keepFresh();
+if ("served" in document.body.dataset) {
+  sendFilters();
+  void keepFresh();
+} else {
+  for (const form of document.forms) filterRows(form);
+}

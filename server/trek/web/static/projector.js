@@ -13,14 +13,13 @@ const RESULT_MS = 8000;
 const LEAST_RESULT_MS = 3000;
 // A pause that is left alone for so long was forgotten.
 const PAUSE_MS = 120_000;
-// As many as /watch goes round.
-const ROTATION = 20;
 
 /** @param {Player} player @param {Map<string, Player["drawing"]>} drawings */
 export async function runProjector(player, drawings) {
   /** @type {string[]} */
   let shown = [];
   let [place, since] = ["", Date.now()];
+  const rotation = Number(find("meta[name=rotation]", HTMLMetaElement).content);
   keepScreenOn();
   for (;;) {
     await sleep(LIVE_POLL_MS);
@@ -31,7 +30,7 @@ export async function runProjector(player, drawings) {
     const still = Date.now() - since;
     const spent = player.index === player.last && state !== "Live" && state !== "Offline";
     if (spent && still >= Math.max(RESULT_MS / player.speed, LEAST_RESULT_MS)) {
-      if (state === "over") shown = [...shown.filter((each) => each !== id), id].slice(-ROTATION);
+      if (state === "over") shown = [...shown.filter((each) => each !== id), id].slice(-rotation);
       await goOn(player, drawings, shown);
       since = Date.now();
     } else if (!player.playing && still >= PAUSE_MS) {
@@ -42,16 +41,26 @@ export async function runProjector(player, drawings) {
 
 /** Shows the next game, if there is one to be had now. @param {Player} player @param {Map<string, Player["drawing"]>} drawings @param {string[]} shown */
 async function goOn(player, drawings, shown) {
+  const next = await askForNext(shown);
+  if (!next?.page.getElementById("replay")) return;
+  const replay = readPage(next.page);
+  if (replay.game_id === player.replay.game_id && !replay.receipt) return;
+  const drawing = drawings.get(replay.game);
+  if (!drawing) return location.replace(next.address);
+  showPage(next);
+  player.load(replay, drawing);
+}
+
+/** The next game's page, or a notice. Null if the viewer does not answer. @param {string[]} shown */
+export async function askForNext(shown) {
   const query = new URLSearchParams(location.search);
   query.set("shown", shown.join());
   const answer = await ask(`/watch?${query}`);
-  const page = answer && parse(answer.body);
-  if (!page?.getElementById("replay")) return;
-  const replay = readPage(page);
-  if (replay.game_id === player.replay.game_id && !replay.receipt) return;
-  const address = `/game/${replay.game_id}${location.search}`;
-  const drawing = drawings.get(replay.game);
-  if (!drawing) return location.replace(address);
+  return answer && { page: parse(answer.body), address: answer.url };
+}
+
+/** Makes this page that one. @param {{ page: Document, address: string }} next */
+export function showPage({ page, address }) {
   history.replaceState(null, "", address);
   document.title = page.title;
   for (const sheet of document.querySelectorAll("link[rel=stylesheet]")) {
@@ -60,11 +69,10 @@ async function goOn(player, drawings, shown) {
     sheet.setAttribute("media", used ? "all" : "not all");
   }
   morph(find("#main", Element), find("#main", Element, page));
-  player.load(replay, drawing);
 }
 
 /** Browsers allow it only on localhost or over TLS, and drop it whenever the page is hidden. */
-function keepScreenOn() {
+export function keepScreenOn() {
   const request = () => {
     if (!document.hidden) navigator.wakeLock?.request().catch(() => {});
   };

@@ -9,7 +9,7 @@ import { runProjector } from "./projector.js";
 import { offerThemes } from "./theme.js";
 
 /** By the game's name. A projector's page has them all. @type {Map<string, Player["drawing"]>} */
-const drawings = new Map();
+export const drawings = new Map();
 
 /**
  * @template View, Event, Options
@@ -18,9 +18,15 @@ const drawings = new Map();
 export function start(game, given) {
   const drawing = /** @type {Player["drawing"]} */ (given);
   drawings.set(game, drawing);
-  if (game !== find("#player", HTMLElement).dataset.game) return;
+  if (game !== document.getElementById("player")?.dataset.game) return;
   offerThemes();
+  openPlayer(drawing);
+}
+
+/** Plays the game that the page holds. @param {Player["drawing"]} drawing */
+export function openPlayer(drawing, speed = 1) {
   const player = new Player(readPage(document), drawing);
+  player.setSpeed(speed);
   const served = "served" in document.body.dataset;
   const watching = served && new URLSearchParams(location.search).has("watch");
   listenToControls(player);
