@@ -30,8 +30,8 @@ cards = [{{ text = '{MARKUP} [9] \ue000', seeds = 1 }}]
 
 
 @pytest.fixture(scope="session")
-def arena(tmp_path_factory):
-    """A database with some of everything, under awkward names, and a viewer of it."""
+def arena_record(tmp_path_factory):
+    """A database with some of everything, under awkward names."""
     folder = tmp_path_factory.mktemp("viewer")
     (folder / "board.toml").write_text(BOARD, encoding="utf-8")
     with open_to_write(folder / "trek.db") as db:
@@ -52,14 +52,12 @@ def arena(tmp_path_factory):
                 db, bots_named(NAMES[:2]), "echo-tango", options={"board": f"{folder}/board.toml"}
             ),
         }
-    with viewer_in_thread(folder / "trek.db") as viewer:
-        viewer.rated("/ratings")
-        yield SimpleNamespace(path=folder / "trek.db", viewer=viewer, cups=cups, games=games)
+    return SimpleNamespace(path=folder / "trek.db", cups=cups, games=games)
 
 
 @pytest.fixture(scope="session")
-def contest(tmp_path_factory):
-    """More of everything than one page holds, under names that look alike, and a viewer of it."""
+def contest_record(tmp_path_factory):
+    """More of everything than one page holds, under names that look alike."""
     path = tmp_path_factory.mktemp("contest") / "trek.db"
     with open_to_write(path) as db:
         for name, format in ("Swiss", "swiss"), ("Knockout", "knockout"):
@@ -69,9 +67,24 @@ def contest(tmp_path_factory):
         play_cup(db, open_cup(db, "Été", CONTESTANTS, options=SHORT))
         game = store_game(db, bots_named(TEAMS[10:15]), options=SHORT)
         games = list(LocalArchive(db).games(Query(newest_first=True)))
-    with viewer_in_thread(path) as viewer:
+    return SimpleNamespace(path=path, games=games, game=game)
+
+
+def with_viewer(record):
+    with viewer_in_thread(record.path) as viewer:
         viewer.rated("/ratings")
-        yield SimpleNamespace(path=path, viewer=viewer, games=games, game=game)
+        yield SimpleNamespace(viewer=viewer, **vars(record))
+
+
+# A viewer's thread must not outlive its module: the simulation fakes the whole process's clock.
+@pytest.fixture(scope="module")
+def arena(arena_record):
+    yield from with_viewer(arena_record)
+
+
+@pytest.fixture(scope="module")
+def contest(contest_record):
+    yield from with_viewer(contest_record)
 
 
 @pytest.fixture

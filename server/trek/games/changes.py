@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-# Plain JSON values by field. `a.3` is item 3 of the list `a`, which may be one past its end.
-# None is a field that is gone.
+# Plain JSON values by field. `a.3` is item 3 of the list `a`. None is a field that is gone.
 Changes = dict[str, Any]
 
 

@@ -5,7 +5,6 @@ from itertools import takewhile
 from typing import Any
 
 from trek.errors import InputError
-from trek.games.changes import Changes
 from trek.games.game import Rules, Sentence
 from trek.games.plain import enum_name, plain, unwrapped
 from trek.games.registry import find_game
@@ -77,7 +76,6 @@ class _FrameBuilder:
         self._secret_seats = seats if secrets and any(map(self._spectator.secrets, seats)) else ()
         self._heading = "The start"
         self._forfeits: list[Sentence] = []
-        self._lists: dict[str, list[Any]] = {}
 
     def frames(self, log: Sequence[LogEvent], first: int = 0) -> list[Json]:
         frames = []
@@ -166,27 +164,11 @@ class _FrameBuilder:
             "event": event,
             "lines": [list(sentence.parts) for sentence in sentences],
             "answers": answers,
-            "changes": self._changes(),
+            "changes": self._spectator.changes(),
             "secrets": list(map(self._spectator.secrets, self._secret_seats)),
             "ranks": list(standing.ranks),
             "scores": list(standing.scores),
         }
-
-    def _changes(self) -> Changes:
-        """A list that grows is sent whole, so that an index always names an item a reader has."""
-        changes = Changes()
-        for path, value in self._spectator.changes().items():
-            field, _, index = path.partition(".")
-            if index:
-                items = self._lists[field]
-                grows = int(index) == len(items)
-                items[int(index) : int(index) + 1] = [value]
-                changes |= {field: items[:]} if grows else {path: value}
-            else:
-                changes[path] = value
-                if isinstance(value, list):
-                    self._lists[field] = value[:]
-        return changes
 
 
 def _forfeit(forfeit: Forfeit, step: int | None) -> Sentence:

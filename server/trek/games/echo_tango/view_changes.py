@@ -46,8 +46,5 @@ class ViewChanges:
             if now.weakened.get(at) != self._weakened.get(at):
                 changes[f"planets.{self._places[at]}"] = plain(now.planet_message(at))
         if now.discards is not self._discards:
-            if now.discards[:-1] == self._discards:
-                changes[f"discards.{len(self._discards)}"] = now.discards[-1]
-            else:
-                changes["discards"] = list(now.discards)
+            changes["discards"] = list(now.discards)
         return changes
