@@ -168,7 +168,7 @@ class ArenaCalls(ArenaServiceServicer):
         async with self._admit(context, "anyone"):
             response = pb.ListTournamentsResponse()
             for row in await self._read(
-                lambda db: queries.readable_tournaments(db, request.format)
+                lambda db: queries.readable_tournaments(db, request.log_format)
             ):
                 response.tournaments.add(**{k: v for k, v in row._asdict().items() if k != "key"})
             return response

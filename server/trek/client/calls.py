@@ -116,7 +116,7 @@ class Client:
 
     def tournaments(self) -> list[TournamentRow]:
         listed = self.call(
-            self.stub.ListTournaments, pb.ListTournamentsRequest(format=LATEST_FORMAT)
+            self.stub.ListTournaments, pb.ListTournamentsRequest(log_format=LATEST_FORMAT)
         ).tournaments
         return [TournamentRow(key, **wire.fields(row)) for key, row in enumerate(listed, 1)]
 

@@ -783,17 +783,17 @@ class ListTournamentsRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    FORMAT_FIELD_NUMBER: _builtins.int
-    format: _builtins.int
+    LOG_FORMAT_FIELD_NUMBER: _builtins.int
+    log_format: _builtins.int
     """The latest `Opened.format` that it knows. Left out, it is 1."""
     def __init__(
         self,
         *,
-        format: _builtins.int = ...,
+        log_format: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["log_format", b"log_format"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -514,7 +514,7 @@ class Opened(_message.Message):
     SEEDED_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """The log format: 1."""
+    """The log format: 1, or 2 for a knockout with `tiebreak_deals`."""
     pairing_seed: _builtins.bytes
     """Seeds the draw of tables, and tells nothing of deals or dice."""
     seeded: _builtins.bool
