@@ -21,7 +21,7 @@ def published(path, folder, games, name=MARKUP):
 def test_a_site_has_plain_file_names_no_dead_links_and_nothing_private(arena, tmp_path):
     assert published(arena.path, tmp_path, 15) == (15, 60, 0)
     assert published(arena.path, tmp_path, 11) == (11, 60, 0)
-    kinds = Counter(re.match("[a-z]+(-of)?", page.name)[0] for page in tmp_path.glob("*.html"))
+    kinds = Counter(re.match("games-of|[a-z]+", page.name)[0] for page in tmp_path.glob("*.html"))
     once = dict.fromkeys(["index", "games", "crosstable", "rules"], 1)
     assert kinds == once | {"game": 11, "bot": len(NAMES), "games-of": len(NAMES)}
     check_pages(tmp_path)
