@@ -31,7 +31,7 @@ const (
 	FaultKind_FAULT_KIND_UNSPECIFIED FaultKind = 0
 	// No answer or commitment came in time.
 	FaultKind_FAULT_KIND_TIMEOUT FaultKind = 1
-	// The action was not among the legal ones.
+	// The action was not among the legal ones, and the rules did not allow it.
 	FaultKind_FAULT_KIND_ILLEGAL_ACTION FaultKind = 2
 	// A commitment was not opened in time.
 	FaultKind_FAULT_KIND_MISSING_REVEAL FaultKind = 3
@@ -106,6 +106,10 @@ const (
 	Ending_ENDING_ALL_OUT Ending = 3
 	// At most one seat has not forfeited.
 	Ending_ENDING_FORFEITS Ending = 4
+	// An outside game's rules ask for nothing more.
+	Ending_ENDING_OVER Ending = 5
+	// An outside game's rules failed. All seats rank 1, and the game counts for nobody.
+	Ending_ENDING_STOPPED Ending = 6
 )
 
 // Enum value maps for Ending.
@@ -116,6 +120,8 @@ var (
 		2: "ENDING_LIMIT",
 		3: "ENDING_ALL_OUT",
 		4: "ENDING_FORFEITS",
+		5: "ENDING_OVER",
+		6: "ENDING_STOPPED",
 	}
 	Ending_value = map[string]int32{
 		"ENDING_UNSPECIFIED": 0,
@@ -123,6 +129,8 @@ var (
 		"ENDING_LIMIT":       2,
 		"ENDING_ALL_OUT":     3,
 		"ENDING_FORFEITS":    4,
+		"ENDING_OVER":        5,
+		"ENDING_STOPPED":     6,
 	}
 )
 
@@ -162,6 +170,7 @@ type Options struct {
 	//
 	//	*Options_TrickyTrek
 	//	*Options_EchoTango
+	//	*Options_Outside
 	Game          isOptions_Game `protobuf_oneof:"game"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -222,6 +231,15 @@ func (x *Options) GetEchoTango() *EchoTangoOptions {
 	return nil
 }
 
+func (x *Options) GetOutside() *OutsideOptions {
+	if x != nil {
+		if x, ok := x.Game.(*Options_Outside); ok {
+			return x.Outside
+		}
+	}
+	return nil
+}
+
 type isOptions_Game interface {
 	isOptions_Game()
 }
@@ -236,9 +254,98 @@ type Options_EchoTango struct {
 	EchoTango *EchoTangoOptions `protobuf:"bytes,2,opt,name=echo_tango,json=echoTango,proto3,oneof"`
 }
 
+type Options_Outside struct {
+	// For any other game.
+	Outside *OutsideOptions `protobuf:"bytes,3,opt,name=outside,proto3,oneof"`
+}
+
 func (*Options_TrickyTrek) isOptions_Game() {}
 
 func (*Options_EchoTango) isOptions_Game() {}
+
+func (*Options_Outside) isOptions_Game() {}
+
+// A game that does not come with trekctl: its options, and which rules it is played by.
+type OutsideOptions struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The options, as a JSON object. All such JSON has sorted keys and no spaces.
+	Json string `protobuf:"bytes,1,opt,name=json,proto3" json:"json,omitempty"`
+	// SHA-256 of the rules' source, as UTF-8 with plain newlines.
+	RulesDigest []byte `protobuf:"bytes,2,opt,name=rules_digest,json=rulesDigest,proto3" json:"rules_digest,omitempty"`
+	// The game's name for people.
+	Title string `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
+	// Whether actions stay secret until the game ends. Seats are then sent no `reveals`.
+	SecretActions bool `protobuf:"varint,4,opt,name=secret_actions,json=secretActions,proto3" json:"secret_actions,omitempty"`
+	// The library that holds the rules, if no file does: `open-spiel==2.0.2`.
+	Library       string `protobuf:"bytes,5,opt,name=library,proto3" json:"library,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OutsideOptions) Reset() {
+	*x = OutsideOptions{}
+	mi := &file_trek_v1_game_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OutsideOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OutsideOptions) ProtoMessage() {}
+
+func (x *OutsideOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_trek_v1_game_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OutsideOptions.ProtoReflect.Descriptor instead.
+func (*OutsideOptions) Descriptor() ([]byte, []int) {
+	return file_trek_v1_game_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *OutsideOptions) GetJson() string {
+	if x != nil {
+		return x.Json
+	}
+	return ""
+}
+
+func (x *OutsideOptions) GetRulesDigest() []byte {
+	if x != nil {
+		return x.RulesDigest
+	}
+	return nil
+}
+
+func (x *OutsideOptions) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *OutsideOptions) GetSecretActions() bool {
+	if x != nil {
+		return x.SecretActions
+	}
+	return false
+}
+
+func (x *OutsideOptions) GetLibrary() string {
+	if x != nil {
+		return x.Library
+	}
+	return ""
+}
 
 // All public state, and the secrets of one seat.
 type View struct {
@@ -249,6 +356,7 @@ type View struct {
 	//
 	//	*View_TrickyTrek
 	//	*View_EchoTango
+	//	*View_Json
 	Game          isView_Game `protobuf_oneof:"game"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -256,7 +364,7 @@ type View struct {
 
 func (x *View) Reset() {
 	*x = View{}
-	mi := &file_trek_v1_game_proto_msgTypes[1]
+	mi := &file_trek_v1_game_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -268,7 +376,7 @@ func (x *View) String() string {
 func (*View) ProtoMessage() {}
 
 func (x *View) ProtoReflect() protoreflect.Message {
-	mi := &file_trek_v1_game_proto_msgTypes[1]
+	mi := &file_trek_v1_game_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -281,7 +389,7 @@ func (x *View) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use View.ProtoReflect.Descriptor instead.
 func (*View) Descriptor() ([]byte, []int) {
-	return file_trek_v1_game_proto_rawDescGZIP(), []int{1}
+	return file_trek_v1_game_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *View) GetGame() isView_Game {
@@ -309,6 +417,15 @@ func (x *View) GetEchoTango() *EchoTangoView {
 	return nil
 }
 
+func (x *View) GetJson() string {
+	if x != nil {
+		if x, ok := x.Game.(*View_Json); ok {
+			return x.Json
+		}
+	}
+	return ""
+}
+
 type isView_Game interface {
 	isView_Game()
 }
@@ -323,9 +440,16 @@ type View_EchoTango struct {
 	EchoTango *EchoTangoView `protobuf:"bytes,2,opt,name=echo_tango,json=echoTango,proto3,oneof"`
 }
 
+type View_Json struct {
+	// For any other game: a JSON object.
+	Json string `protobuf:"bytes,3,opt,name=json,proto3,oneof"`
+}
+
 func (*View_TrickyTrek) isView_Game() {}
 
 func (*View_EchoTango) isView_Game() {}
+
+func (*View_Json) isView_Game() {}
 
 // Something that happened in public. Readers skip kinds that they do not know.
 type Event struct {
@@ -350,6 +474,7 @@ type Event struct {
 	//	*Event_Draw
 	//	*Event_Out
 	//	*Event_Landing
+	//	*Event_Json
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -357,7 +482,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_trek_v1_game_proto_msgTypes[2]
+	mi := &file_trek_v1_game_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -369,7 +494,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_trek_v1_game_proto_msgTypes[2]
+	mi := &file_trek_v1_game_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -382,7 +507,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_trek_v1_game_proto_rawDescGZIP(), []int{2}
+	return file_trek_v1_game_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Event) GetKind() isEvent_Kind {
@@ -536,6 +661,15 @@ func (x *Event) GetLanding() *Landing {
 	return nil
 }
 
+func (x *Event) GetJson() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Json); ok {
+			return x.Json
+		}
+	}
+	return ""
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -620,6 +754,11 @@ type Event_Landing struct {
 	Landing *Landing `protobuf:"bytes,16,opt,name=landing,proto3,oneof"`
 }
 
+type Event_Json struct {
+	// Any other game: a JSON object with one key, which says what kind of event it is.
+	Json string `protobuf:"bytes,17,opt,name=json,proto3,oneof"`
+}
+
 func (*Event_Fault) isEvent_Kind() {}
 
 func (*Event_Forfeit) isEvent_Kind() {}
@@ -652,6 +791,8 @@ func (*Event_Out) isEvent_Kind() {}
 
 func (*Event_Landing) isEvent_Kind() {}
 
+func (*Event_Json) isEvent_Kind() {}
+
 // A seat failed to play. If it was asked, the first legal action was played for it.
 type Fault struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -665,7 +806,7 @@ type Fault struct {
 
 func (x *Fault) Reset() {
 	*x = Fault{}
-	mi := &file_trek_v1_game_proto_msgTypes[3]
+	mi := &file_trek_v1_game_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +818,7 @@ func (x *Fault) String() string {
 func (*Fault) ProtoMessage() {}
 
 func (x *Fault) ProtoReflect() protoreflect.Message {
-	mi := &file_trek_v1_game_proto_msgTypes[3]
+	mi := &file_trek_v1_game_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +831,7 @@ func (x *Fault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fault.ProtoReflect.Descriptor instead.
 func (*Fault) Descriptor() ([]byte, []int) {
-	return file_trek_v1_game_proto_rawDescGZIP(), []int{3}
+	return file_trek_v1_game_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Fault) GetSeat() uint32 {
@@ -720,7 +861,7 @@ type Forfeit struct {
 
 func (x *Forfeit) Reset() {
 	*x = Forfeit{}
-	mi := &file_trek_v1_game_proto_msgTypes[4]
+	mi := &file_trek_v1_game_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -732,7 +873,7 @@ func (x *Forfeit) String() string {
 func (*Forfeit) ProtoMessage() {}
 
 func (x *Forfeit) ProtoReflect() protoreflect.Message {
-	mi := &file_trek_v1_game_proto_msgTypes[4]
+	mi := &file_trek_v1_game_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -745,7 +886,7 @@ func (x *Forfeit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forfeit.ProtoReflect.Descriptor instead.
 func (*Forfeit) Descriptor() ([]byte, []int) {
-	return file_trek_v1_game_proto_rawDescGZIP(), []int{4}
+	return file_trek_v1_game_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Forfeit) GetSeat() uint32 {
@@ -783,7 +924,7 @@ type Clock struct {
 
 func (x *Clock) Reset() {
 	*x = Clock{}
-	mi := &file_trek_v1_game_proto_msgTypes[5]
+	mi := &file_trek_v1_game_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -795,7 +936,7 @@ func (x *Clock) String() string {
 func (*Clock) ProtoMessage() {}
 
 func (x *Clock) ProtoReflect() protoreflect.Message {
-	mi := &file_trek_v1_game_proto_msgTypes[5]
+	mi := &file_trek_v1_game_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -808,7 +949,7 @@ func (x *Clock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Clock.ProtoReflect.Descriptor instead.
 func (*Clock) Descriptor() ([]byte, []int) {
-	return file_trek_v1_game_proto_rawDescGZIP(), []int{5}
+	return file_trek_v1_game_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Clock) GetMoveMs() uint32 {
@@ -866,7 +1007,7 @@ type Player struct {
 
 func (x *Player) Reset() {
 	*x = Player{}
-	mi := &file_trek_v1_game_proto_msgTypes[6]
+	mi := &file_trek_v1_game_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -878,7 +1019,7 @@ func (x *Player) String() string {
 func (*Player) ProtoMessage() {}
 
 func (x *Player) ProtoReflect() protoreflect.Message {
-	mi := &file_trek_v1_game_proto_msgTypes[6]
+	mi := &file_trek_v1_game_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -891,7 +1032,7 @@ func (x *Player) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Player.ProtoReflect.Descriptor instead.
 func (*Player) Descriptor() ([]byte, []int) {
-	return file_trek_v1_game_proto_rawDescGZIP(), []int{6}
+	return file_trek_v1_game_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Player) GetName() string {
@@ -925,7 +1066,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_trek_v1_game_proto_msgTypes[7]
+	mi := &file_trek_v1_game_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -937,7 +1078,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_trek_v1_game_proto_msgTypes[7]
+	mi := &file_trek_v1_game_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -950,7 +1091,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_trek_v1_game_proto_rawDescGZIP(), []int{7}
+	return file_trek_v1_game_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Result) GetRanks() []uint32 {
@@ -994,7 +1135,7 @@ type Commitment struct {
 
 func (x *Commitment) Reset() {
 	*x = Commitment{}
-	mi := &file_trek_v1_game_proto_msgTypes[8]
+	mi := &file_trek_v1_game_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1006,7 +1147,7 @@ func (x *Commitment) String() string {
 func (*Commitment) ProtoMessage() {}
 
 func (x *Commitment) ProtoReflect() protoreflect.Message {
-	mi := &file_trek_v1_game_proto_msgTypes[8]
+	mi := &file_trek_v1_game_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1019,7 +1160,7 @@ func (x *Commitment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Commitment.ProtoReflect.Descriptor instead.
 func (*Commitment) Descriptor() ([]byte, []int) {
-	return file_trek_v1_game_proto_rawDescGZIP(), []int{8}
+	return file_trek_v1_game_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Commitment) GetSeat() uint32 {
@@ -1048,14 +1189,16 @@ type Answer struct {
 	// Microseconds charged to its clock.
 	ThinkUs uint32 `protobuf:"varint,4,opt,name=think_us,json=thinkUs,proto3" json:"think_us,omitempty"`
 	// Set if the answer did not count.
-	Fault         FaultKind `protobuf:"varint,5,opt,name=fault,proto3,enum=trek.v1.FaultKind" json:"fault,omitempty"`
+	Fault FaultKind `protobuf:"varint,5,opt,name=fault,proto3,enum=trek.v1.FaultKind" json:"fault,omitempty"`
+	// In a log with secret actions, in place of `action` and `salt`: what binds the host to them.
+	Digest        []byte `protobuf:"bytes,6,opt,name=digest,proto3" json:"digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_trek_v1_game_proto_msgTypes[9]
+	mi := &file_trek_v1_game_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1067,7 +1210,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_trek_v1_game_proto_msgTypes[9]
+	mi := &file_trek_v1_game_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1080,7 +1223,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_trek_v1_game_proto_rawDescGZIP(), []int{9}
+	return file_trek_v1_game_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Answer) GetSeat() uint32 {
@@ -1118,23 +1261,38 @@ func (x *Answer) GetFault() FaultKind {
 	return FaultKind_FAULT_KIND_UNSPECIFIED
 }
 
+func (x *Answer) GetDigest() []byte {
+	if x != nil {
+		return x.Digest
+	}
+	return nil
+}
+
 var File_trek_v1_game_proto protoreflect.FileDescriptor
 
 const file_trek_v1_game_proto_rawDesc = "" +
 	"\n" +
-	"\x12trek/v1/game.proto\x12\atrek.v1\x1a\x18trek/v1/echo_tango.proto\x1a\x19trek/v1/tricky_trek.proto\"\x8c\x01\n" +
+	"\x12trek/v1/game.proto\x12\atrek.v1\x1a\x18trek/v1/echo_tango.proto\x1a\x19trek/v1/tricky_trek.proto\"\xc1\x01\n" +
 	"\aOptions\x12=\n" +
 	"\vtricky_trek\x18\x01 \x01(\v2\x1a.trek.v1.TrickyTrekOptionsH\x00R\n" +
 	"trickyTrek\x12:\n" +
 	"\n" +
-	"echo_tango\x18\x02 \x01(\v2\x19.trek.v1.EchoTangoOptionsH\x00R\techoTangoB\x06\n" +
-	"\x04game\"\x83\x01\n" +
+	"echo_tango\x18\x02 \x01(\v2\x19.trek.v1.EchoTangoOptionsH\x00R\techoTango\x123\n" +
+	"\aoutside\x18\x03 \x01(\v2\x17.trek.v1.OutsideOptionsH\x00R\aoutsideB\x06\n" +
+	"\x04game\"\x9e\x01\n" +
+	"\x0eOutsideOptions\x12\x12\n" +
+	"\x04json\x18\x01 \x01(\tR\x04json\x12!\n" +
+	"\frules_digest\x18\x02 \x01(\fR\vrulesDigest\x12\x14\n" +
+	"\x05title\x18\x03 \x01(\tR\x05title\x12%\n" +
+	"\x0esecret_actions\x18\x04 \x01(\bR\rsecretActions\x12\x18\n" +
+	"\alibrary\x18\x05 \x01(\tR\alibrary\"\x99\x01\n" +
 	"\x04View\x12:\n" +
 	"\vtricky_trek\x18\x01 \x01(\v2\x17.trek.v1.TrickyTrekViewH\x00R\n" +
 	"trickyTrek\x127\n" +
 	"\n" +
-	"echo_tango\x18\x02 \x01(\v2\x16.trek.v1.EchoTangoViewH\x00R\techoTangoB\x06\n" +
-	"\x04game\"\xb5\x05\n" +
+	"echo_tango\x18\x02 \x01(\v2\x16.trek.v1.EchoTangoViewH\x00R\techoTango\x12\x14\n" +
+	"\x04json\x18\x03 \x01(\tH\x00R\x04jsonB\x06\n" +
+	"\x04game\"\xcb\x05\n" +
 	"\x05Event\x12&\n" +
 	"\x05fault\x18\x01 \x01(\v2\x0e.trek.v1.FaultH\x00R\x05fault\x12,\n" +
 	"\aforfeit\x18\x02 \x01(\v2\x10.trek.v1.ForfeitH\x00R\aforfeit\x12#\n" +
@@ -1153,7 +1311,8 @@ const file_trek_v1_game_proto_rawDesc = "" +
 	"\x06choice\x18\r \x01(\v2\x0f.trek.v1.ChoiceH\x00R\x06choice\x12#\n" +
 	"\x04draw\x18\x0e \x01(\v2\r.trek.v1.DrawH\x00R\x04draw\x12 \n" +
 	"\x03out\x18\x0f \x01(\v2\f.trek.v1.OutH\x00R\x03out\x12,\n" +
-	"\alanding\x18\x10 \x01(\v2\x10.trek.v1.LandingH\x00R\alandingB\x06\n" +
+	"\alanding\x18\x10 \x01(\v2\x10.trek.v1.LandingH\x00R\alanding\x12\x14\n" +
+	"\x04json\x18\x11 \x01(\tH\x00R\x04jsonB\x06\n" +
 	"\x04kind\"C\n" +
 	"\x05Fault\x12\x12\n" +
 	"\x04seat\x18\x01 \x01(\rR\x04seat\x12&\n" +
@@ -1182,13 +1341,14 @@ const file_trek_v1_game_proto_rawDesc = "" +
 	"\n" +
 	"Commitment\x12\x12\n" +
 	"\x04seat\x18\x01 \x01(\rR\x04seat\x12\x16\n" +
-	"\x06digest\x18\x02 \x01(\fR\x06digest\"\x8d\x01\n" +
+	"\x06digest\x18\x02 \x01(\fR\x06digest\"\xa5\x01\n" +
 	"\x06Answer\x12\x12\n" +
 	"\x04seat\x18\x01 \x01(\rR\x04seat\x12\x16\n" +
 	"\x06action\x18\x02 \x01(\tR\x06action\x12\x12\n" +
 	"\x04salt\x18\x03 \x01(\fR\x04salt\x12\x19\n" +
 	"\bthink_us\x18\x04 \x01(\rR\athinkUs\x12(\n" +
-	"\x05fault\x18\x05 \x01(\x0e2\x12.trek.v1.FaultKindR\x05fault*\xc7\x01\n" +
+	"\x05fault\x18\x05 \x01(\x0e2\x12.trek.v1.FaultKindR\x05fault\x12\x16\n" +
+	"\x06digest\x18\x06 \x01(\fR\x06digest*\xc7\x01\n" +
 	"\tFaultKind\x12\x1a\n" +
 	"\x16FAULT_KIND_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12FAULT_KIND_TIMEOUT\x10\x01\x12\x1d\n" +
@@ -1196,13 +1356,15 @@ const file_trek_v1_game_proto_rawDesc = "" +
 	"\x19FAULT_KIND_MISSING_REVEAL\x10\x03\x12\x1b\n" +
 	"\x17FAULT_KIND_FALSE_REVEAL\x10\x04\x12\x14\n" +
 	"\x10FAULT_KIND_CRASH\x10\x05\x12\x15\n" +
-	"\x11FAULT_KIND_ABSENT\x10\x06*l\n" +
+	"\x11FAULT_KIND_ABSENT\x10\x06*\x91\x01\n" +
 	"\x06Ending\x12\x16\n" +
 	"\x12ENDING_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vENDING_GOAL\x10\x01\x12\x10\n" +
 	"\fENDING_LIMIT\x10\x02\x12\x12\n" +
 	"\x0eENDING_ALL_OUT\x10\x03\x12\x13\n" +
-	"\x0fENDING_FORFEITS\x10\x04Be\n" +
+	"\x0fENDING_FORFEITS\x10\x04\x12\x0f\n" +
+	"\vENDING_OVER\x10\x05\x12\x12\n" +
+	"\x0eENDING_STOPPED\x10\x06Be\n" +
 	"\vcom.trek.v1B\tGameProtoP\x01Z\x0etrekbot/trekv1\xa2\x02\x03TXX\xaa\x02\aTrek.V1\xca\x02\aTrek\\V1\xe2\x02\x13Trek\\V1\\GPBMetadata\xea\x02\bTrek::V1b\x06proto3"
 
 var (
@@ -1218,69 +1380,71 @@ func file_trek_v1_game_proto_rawDescGZIP() []byte {
 }
 
 var file_trek_v1_game_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_trek_v1_game_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_trek_v1_game_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_trek_v1_game_proto_goTypes = []any{
 	(FaultKind)(0),            // 0: trek.v1.FaultKind
 	(Ending)(0),               // 1: trek.v1.Ending
 	(*Options)(nil),           // 2: trek.v1.Options
-	(*View)(nil),              // 3: trek.v1.View
-	(*Event)(nil),             // 4: trek.v1.Event
-	(*Fault)(nil),             // 5: trek.v1.Fault
-	(*Forfeit)(nil),           // 6: trek.v1.Forfeit
-	(*Clock)(nil),             // 7: trek.v1.Clock
-	(*Player)(nil),            // 8: trek.v1.Player
-	(*Result)(nil),            // 9: trek.v1.Result
-	(*Commitment)(nil),        // 10: trek.v1.Commitment
-	(*Answer)(nil),            // 11: trek.v1.Answer
-	(*TrickyTrekOptions)(nil), // 12: trek.v1.TrickyTrekOptions
-	(*EchoTangoOptions)(nil),  // 13: trek.v1.EchoTangoOptions
-	(*TrickyTrekView)(nil),    // 14: trek.v1.TrickyTrekView
-	(*EchoTangoView)(nil),     // 15: trek.v1.EchoTangoView
-	(*Deal)(nil),              // 16: trek.v1.Deal
-	(*Picks)(nil),             // 17: trek.v1.Picks
-	(*Move)(nil),              // 18: trek.v1.Move
-	(*RollOff)(nil),           // 19: trek.v1.RollOff
-	(*TurnStart)(nil),         // 20: trek.v1.TurnStart
-	(*Recovery)(nil),          // 21: trek.v1.Recovery
-	(*Flight)(nil),            // 22: trek.v1.Flight
-	(*Battle)(nil),            // 23: trek.v1.Battle
-	(*Visit)(nil),             // 24: trek.v1.Visit
-	(*Attack)(nil),            // 25: trek.v1.Attack
-	(*Choice)(nil),            // 26: trek.v1.Choice
-	(*Draw)(nil),              // 27: trek.v1.Draw
-	(*Out)(nil),               // 28: trek.v1.Out
-	(*Landing)(nil),           // 29: trek.v1.Landing
+	(*OutsideOptions)(nil),    // 3: trek.v1.OutsideOptions
+	(*View)(nil),              // 4: trek.v1.View
+	(*Event)(nil),             // 5: trek.v1.Event
+	(*Fault)(nil),             // 6: trek.v1.Fault
+	(*Forfeit)(nil),           // 7: trek.v1.Forfeit
+	(*Clock)(nil),             // 8: trek.v1.Clock
+	(*Player)(nil),            // 9: trek.v1.Player
+	(*Result)(nil),            // 10: trek.v1.Result
+	(*Commitment)(nil),        // 11: trek.v1.Commitment
+	(*Answer)(nil),            // 12: trek.v1.Answer
+	(*TrickyTrekOptions)(nil), // 13: trek.v1.TrickyTrekOptions
+	(*EchoTangoOptions)(nil),  // 14: trek.v1.EchoTangoOptions
+	(*TrickyTrekView)(nil),    // 15: trek.v1.TrickyTrekView
+	(*EchoTangoView)(nil),     // 16: trek.v1.EchoTangoView
+	(*Deal)(nil),              // 17: trek.v1.Deal
+	(*Picks)(nil),             // 18: trek.v1.Picks
+	(*Move)(nil),              // 19: trek.v1.Move
+	(*RollOff)(nil),           // 20: trek.v1.RollOff
+	(*TurnStart)(nil),         // 21: trek.v1.TurnStart
+	(*Recovery)(nil),          // 22: trek.v1.Recovery
+	(*Flight)(nil),            // 23: trek.v1.Flight
+	(*Battle)(nil),            // 24: trek.v1.Battle
+	(*Visit)(nil),             // 25: trek.v1.Visit
+	(*Attack)(nil),            // 26: trek.v1.Attack
+	(*Choice)(nil),            // 27: trek.v1.Choice
+	(*Draw)(nil),              // 28: trek.v1.Draw
+	(*Out)(nil),               // 29: trek.v1.Out
+	(*Landing)(nil),           // 30: trek.v1.Landing
 }
 var file_trek_v1_game_proto_depIdxs = []int32{
-	12, // 0: trek.v1.Options.tricky_trek:type_name -> trek.v1.TrickyTrekOptions
-	13, // 1: trek.v1.Options.echo_tango:type_name -> trek.v1.EchoTangoOptions
-	14, // 2: trek.v1.View.tricky_trek:type_name -> trek.v1.TrickyTrekView
-	15, // 3: trek.v1.View.echo_tango:type_name -> trek.v1.EchoTangoView
-	5,  // 4: trek.v1.Event.fault:type_name -> trek.v1.Fault
-	6,  // 5: trek.v1.Event.forfeit:type_name -> trek.v1.Forfeit
-	16, // 6: trek.v1.Event.deal:type_name -> trek.v1.Deal
-	17, // 7: trek.v1.Event.picks:type_name -> trek.v1.Picks
-	18, // 8: trek.v1.Event.move:type_name -> trek.v1.Move
-	19, // 9: trek.v1.Event.roll_off:type_name -> trek.v1.RollOff
-	20, // 10: trek.v1.Event.turn_start:type_name -> trek.v1.TurnStart
-	21, // 11: trek.v1.Event.recovery:type_name -> trek.v1.Recovery
-	22, // 12: trek.v1.Event.flight:type_name -> trek.v1.Flight
-	23, // 13: trek.v1.Event.battle:type_name -> trek.v1.Battle
-	24, // 14: trek.v1.Event.visit:type_name -> trek.v1.Visit
-	25, // 15: trek.v1.Event.attack:type_name -> trek.v1.Attack
-	26, // 16: trek.v1.Event.choice:type_name -> trek.v1.Choice
-	27, // 17: trek.v1.Event.draw:type_name -> trek.v1.Draw
-	28, // 18: trek.v1.Event.out:type_name -> trek.v1.Out
-	29, // 19: trek.v1.Event.landing:type_name -> trek.v1.Landing
-	0,  // 20: trek.v1.Fault.kind:type_name -> trek.v1.FaultKind
-	0,  // 21: trek.v1.Forfeit.cause:type_name -> trek.v1.FaultKind
-	1,  // 22: trek.v1.Result.ending:type_name -> trek.v1.Ending
-	0,  // 23: trek.v1.Answer.fault:type_name -> trek.v1.FaultKind
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	13, // 0: trek.v1.Options.tricky_trek:type_name -> trek.v1.TrickyTrekOptions
+	14, // 1: trek.v1.Options.echo_tango:type_name -> trek.v1.EchoTangoOptions
+	3,  // 2: trek.v1.Options.outside:type_name -> trek.v1.OutsideOptions
+	15, // 3: trek.v1.View.tricky_trek:type_name -> trek.v1.TrickyTrekView
+	16, // 4: trek.v1.View.echo_tango:type_name -> trek.v1.EchoTangoView
+	6,  // 5: trek.v1.Event.fault:type_name -> trek.v1.Fault
+	7,  // 6: trek.v1.Event.forfeit:type_name -> trek.v1.Forfeit
+	17, // 7: trek.v1.Event.deal:type_name -> trek.v1.Deal
+	18, // 8: trek.v1.Event.picks:type_name -> trek.v1.Picks
+	19, // 9: trek.v1.Event.move:type_name -> trek.v1.Move
+	20, // 10: trek.v1.Event.roll_off:type_name -> trek.v1.RollOff
+	21, // 11: trek.v1.Event.turn_start:type_name -> trek.v1.TurnStart
+	22, // 12: trek.v1.Event.recovery:type_name -> trek.v1.Recovery
+	23, // 13: trek.v1.Event.flight:type_name -> trek.v1.Flight
+	24, // 14: trek.v1.Event.battle:type_name -> trek.v1.Battle
+	25, // 15: trek.v1.Event.visit:type_name -> trek.v1.Visit
+	26, // 16: trek.v1.Event.attack:type_name -> trek.v1.Attack
+	27, // 17: trek.v1.Event.choice:type_name -> trek.v1.Choice
+	28, // 18: trek.v1.Event.draw:type_name -> trek.v1.Draw
+	29, // 19: trek.v1.Event.out:type_name -> trek.v1.Out
+	30, // 20: trek.v1.Event.landing:type_name -> trek.v1.Landing
+	0,  // 21: trek.v1.Fault.kind:type_name -> trek.v1.FaultKind
+	0,  // 22: trek.v1.Forfeit.cause:type_name -> trek.v1.FaultKind
+	1,  // 23: trek.v1.Result.ending:type_name -> trek.v1.Ending
+	0,  // 24: trek.v1.Answer.fault:type_name -> trek.v1.FaultKind
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_trek_v1_game_proto_init() }
@@ -1293,12 +1457,14 @@ func file_trek_v1_game_proto_init() {
 	file_trek_v1_game_proto_msgTypes[0].OneofWrappers = []any{
 		(*Options_TrickyTrek)(nil),
 		(*Options_EchoTango)(nil),
-	}
-	file_trek_v1_game_proto_msgTypes[1].OneofWrappers = []any{
-		(*View_TrickyTrek)(nil),
-		(*View_EchoTango)(nil),
+		(*Options_Outside)(nil),
 	}
 	file_trek_v1_game_proto_msgTypes[2].OneofWrappers = []any{
+		(*View_TrickyTrek)(nil),
+		(*View_EchoTango)(nil),
+		(*View_Json)(nil),
+	}
+	file_trek_v1_game_proto_msgTypes[3].OneofWrappers = []any{
 		(*Event_Fault)(nil),
 		(*Event_Forfeit)(nil),
 		(*Event_Deal)(nil),
@@ -1315,6 +1481,7 @@ func file_trek_v1_game_proto_init() {
 		(*Event_Draw)(nil),
 		(*Event_Out)(nil),
 		(*Event_Landing)(nil),
+		(*Event_Json)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1322,7 +1489,7 @@ func file_trek_v1_game_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_trek_v1_game_proto_rawDesc), len(file_trek_v1_game_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -39,6 +39,8 @@ const (
 	RefusalKind_REFUSAL_KIND_NOT_ASKED RefusalKind = 4
 	// The seat has already given a different answer, which binds.
 	RefusalKind_REFUSAL_KIND_ALREADY_ANSWERED RefusalKind = 5
+	// The hello lacks `outside_games`, and the host plays some. The bot is seated in the rest.
+	RefusalKind_REFUSAL_KIND_OUTSIDE_GAMES RefusalKind = 6
 )
 
 // Enum value maps for RefusalKind.
@@ -50,6 +52,7 @@ var (
 		3: "REFUSAL_KIND_LATE",
 		4: "REFUSAL_KIND_NOT_ASKED",
 		5: "REFUSAL_KIND_ALREADY_ANSWERED",
+		6: "REFUSAL_KIND_OUTSIDE_GAMES",
 	}
 	RefusalKind_value = map[string]int32{
 		"REFUSAL_KIND_UNSPECIFIED":      0,
@@ -58,6 +61,7 @@ var (
 		"REFUSAL_KIND_LATE":             3,
 		"REFUSAL_KIND_NOT_ASKED":        4,
 		"REFUSAL_KIND_ALREADY_ANSWERED": 5,
+		"REFUSAL_KIND_OUTSIDE_GAMES":    6,
 	}
 )
 
@@ -455,7 +459,7 @@ type HostMessage_Commitments struct {
 }
 
 type HostMessage_Reveals struct {
-	// Sent to the seats that got `commitments`.
+	// Sent to the seats that got `commitments`, unless the game's actions are secret.
 	Reveals *Reveals `protobuf:"bytes,5,opt,name=reveals,proto3,oneof"`
 }
 
@@ -498,7 +502,9 @@ type Hello struct {
 	// How many games it takes at once; 0 means 1. The clocks of all of them run together.
 	MaxGames uint32 `protobuf:"varint,2,opt,name=max_games,json=maxGames,proto3" json:"max_games,omitempty"`
 	// After a reconnect, the games whose end it has not seen. It is sent the ends that it missed.
-	GameIds       []string `protobuf:"bytes,3,rep,name=game_ids,json=gameIds,proto3" json:"game_ids,omitempty"`
+	GameIds []string `protobuf:"bytes,3,rep,name=game_ids,json=gameIds,proto3" json:"game_ids,omitempty"`
+	// Whether it can read the JSON of outside games. Without this it is never seated in one.
+	OutsideGames  bool `protobuf:"varint,4,opt,name=outside_games,json=outsideGames,proto3" json:"outside_games,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -552,6 +558,13 @@ func (x *Hello) GetGameIds() []string {
 		return x.GameIds
 	}
 	return nil
+}
+
+func (x *Hello) GetOutsideGames() bool {
+	if x != nil {
+		return x.OutsideGames
+	}
+	return false
 }
 
 // The host has accepted a bot.
@@ -623,7 +636,7 @@ type GameStart struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Names the game in every later message.
 	GameId string `protobuf:"bytes,1,opt,name=game_id,json=gameId,proto3" json:"game_id,omitempty"`
-	// `tricky-trek` or `echo-tango`.
+	// The game's name, such as `tricky-trek`.
 	Game string `protobuf:"bytes,2,opt,name=game,proto3" json:"game,omitempty"`
 	// The bot's seat.
 	Seat uint32 `protobuf:"varint,3,opt,name=seat,proto3" json:"seat,omitempty"`
@@ -742,7 +755,7 @@ type Turn struct {
 	TimeMs uint32 `protobuf:"varint,5,opt,name=time_ms,json=timeMs,proto3" json:"time_ms,omitempty"`
 	// What is left of the bank, which pays for any time beyond `time_ms`.
 	BankMs uint32 `protobuf:"varint,6,opt,name=bank_ms,json=bankMs,proto3" json:"bank_ms,omitempty"`
-	// The actions allowed. The first is played for a seat that faults.
+	// The actions allowed; an outside game may allow more. The first is played after a fault.
 	Legal []string `protobuf:"bytes,7,rep,name=legal,proto3" json:"legal,omitempty"`
 	// What the seat sees.
 	View *View `protobuf:"bytes,8,opt,name=view,proto3" json:"view,omitempty"`
@@ -861,7 +874,7 @@ type Act struct {
 	GameId string `protobuf:"bytes,1,opt,name=game_id,json=gameId,proto3" json:"game_id,omitempty"`
 	// The step that it answers.
 	Step uint32 `protobuf:"varint,2,opt,name=step,proto3" json:"step,omitempty"`
-	// One of the turn's `legal`.
+	// One of the turn's `legal`, or any other that an outside game allows.
 	Action        string `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1409,11 +1422,12 @@ const file_trek_v1_play_proto_rawDesc = "" +
 	"\x03end\x18\x06 \x01(\v2\x10.trek.v1.GameEndH\x00R\x03end\x12,\n" +
 	"\arefusal\x18\a \x01(\v2\x10.trek.v1.RefusalH\x00R\arefusal\x12,\n" +
 	"\agoodbye\x18\b \x01(\v2\x10.trek.v1.GoodbyeH\x00R\agoodbyeB\x06\n" +
-	"\x04kind\"[\n" +
+	"\x04kind\"\x80\x01\n" +
 	"\x05Hello\x12\x1a\n" +
 	"\bprotocol\x18\x01 \x01(\rR\bprotocol\x12\x1b\n" +
 	"\tmax_games\x18\x02 \x01(\rR\bmaxGames\x12\x19\n" +
-	"\bgame_ids\x18\x03 \x03(\tR\agameIds\"d\n" +
+	"\bgame_ids\x18\x03 \x03(\tR\agameIds\x12#\n" +
+	"\routside_games\x18\x04 \x01(\bR\foutsideGames\"d\n" +
 	"\aWelcome\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
 	"\tmax_games\x18\x02 \x01(\rR\bmaxGames\x12(\n" +
@@ -1474,14 +1488,15 @@ const file_trek_v1_play_proto_rawDesc = "" +
 	"\x04kind\x18\x03 \x01(\x0e2\x14.trek.v1.RefusalKindR\x04kind\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\"!\n" +
 	"\aGoodbye\x12\x16\n" +
-	"\x06reason\x18\x01 \x01(\tR\x06reason*\xbc\x01\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason*\xdc\x01\n" +
 	"\vRefusalKind\x12\x1c\n" +
 	"\x18REFUSAL_KIND_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16REFUSAL_KIND_MALFORMED\x10\x01\x12\x1d\n" +
 	"\x19REFUSAL_KIND_UNKNOWN_GAME\x10\x02\x12\x15\n" +
 	"\x11REFUSAL_KIND_LATE\x10\x03\x12\x1a\n" +
 	"\x16REFUSAL_KIND_NOT_ASKED\x10\x04\x12!\n" +
-	"\x1dREFUSAL_KIND_ALREADY_ANSWERED\x10\x052F\n" +
+	"\x1dREFUSAL_KIND_ALREADY_ANSWERED\x10\x05\x12\x1e\n" +
+	"\x1aREFUSAL_KIND_OUTSIDE_GAMES\x10\x062F\n" +
 	"\vPlayService\x127\n" +
 	"\x04Play\x12\x14.trek.v1.PlayRequest\x1a\x15.trek.v1.PlayResponse(\x010\x01Be\n" +
 	"\vcom.trek.v1B\tPlayProtoP\x01Z\x0etrekbot/trekv1\xa2\x02\x03TXX\xaa\x02\aTrek.V1\xca\x02\aTrek\\V1\xe2\x02\x13Trek\\V1\\GPBMetadata\xea\x02\bTrek::V1b\x06proto3"

@@ -67,6 +67,121 @@ class GetCallerResponse(_message.Message):
 Global___GetCallerResponse: _TypeAlias = GetCallerResponse  # noqa: Y015
 
 @_typing.final
+class ListRulesRequest(_message.Message):
+    """Asks which games the arena plays."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRulesRequest: _TypeAlias = ListRulesRequest  # noqa: Y015
+
+@_typing.final
+class ListedRules(_message.Message):
+    """One version of a game's rules."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: _builtins.int
+    RULES_DIGEST_FIELD_NUMBER: _builtins.int
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    game: _builtins.str
+    """The game's name."""
+    rules_digest: _builtins.bytes
+    """Empty for a game that comes with trekctl; otherwise as in `OutsideOptions`."""
+    library: _builtins.str
+    """As in `OutsideOptions`."""
+    def __init__(
+        self,
+        *,
+        game: _builtins.str = ...,
+        rules_digest: _builtins.bytes = ...,
+        library: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "library", b"library", "rules_digest", b"rules_digest"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListedRules: _TypeAlias = ListedRules  # noqa: Y015
+
+@_typing.final
+class ListRulesResponse(_message.Message):
+    """The games that the arena plays."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RULES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def rules(self) -> _containers.RepeatedCompositeFieldContainer[Global___ListedRules]:
+        """Those that it was started with, and then those of its tournaments, newest first."""
+
+    def __init__(
+        self,
+        *,
+        rules: _abc.Iterable[Global___ListedRules] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rules", b"rules"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRulesResponse: _TypeAlias = ListRulesResponse  # noqa: Y015
+
+@_typing.final
+class GetRulesRequest(_message.Message):
+    """Asks for a rules file."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RULES_DIGEST_FIELD_NUMBER: _builtins.int
+    rules_digest: _builtins.bytes
+    """As it is listed."""
+    def __init__(
+        self,
+        *,
+        rules_digest: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rules_digest", b"rules_digest"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetRulesRequest: _TypeAlias = GetRulesRequest  # noqa: Y015
+
+@_typing.final
+class GetRulesResponse(_message.Message):
+    """A rules file."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """Python, which a client saves and does not run."""
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetRulesResponse: _TypeAlias = GetRulesResponse  # noqa: Y015
+
+@_typing.final
 class ListedGame(_message.Message):
     """A game as the database's readable tables list it."""
 
@@ -88,9 +203,9 @@ class ListedGame(_message.Message):
     game_id: _builtins.str
     """Its id."""
     game: _builtins.str
-    """`tricky-trek` or `echo-tango`."""
+    """The game's name, such as `tricky-trek`."""
     status: _builtins.str
-    """`running` or `finished`."""
+    """`running`, `finished`, or `stopped` if its rules failed."""
     origin: _builtins.str
     """`play`, `tournament`, `ladder` or `duel`."""
     tournament: _builtins.str
@@ -253,7 +368,7 @@ class ListGamesRequest(_message.Message):
     AFTER_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     game: _builtins.str
-    """`tricky-trek` or `echo-tango`."""
+    """The game's name, such as `tricky-trek`."""
     tournament: _builtins.str
     """A tournament's name."""
     bot: _builtins.str
@@ -815,7 +930,7 @@ class ListedTournament(_message.Message):
     name: _builtins.str
     """Its name."""
     game: _builtins.str
-    """`tricky-trek` or `echo-tango`."""
+    """The game's name, such as `tricky-trek`."""
     format: _builtins.str
     """As in its settings."""
     status: _builtins.str
@@ -919,7 +1034,7 @@ class RankedBot(_message.Message):
     version: _builtins.str
     """The content hash of its folder's source."""
     game: _builtins.str
-    """`tricky-trek` or `echo-tango`."""
+    """The game's name, such as `tricky-trek`."""
     elo: _builtins.float
     """Centred on 1500."""
     low: _builtins.float

@@ -42,6 +42,16 @@ class ArenaServiceStub:
                 request_serializer=trek_dot_v1_dot_arena__pb2.GetCallerRequest.SerializeToString,
                 response_deserializer=trek_dot_v1_dot_arena__pb2.GetCallerResponse.FromString,
                 _registered_method=True)
+        self.ListRules = channel.unary_unary(
+                '/trek.v1.ArenaService/ListRules',
+                request_serializer=trek_dot_v1_dot_arena__pb2.ListRulesRequest.SerializeToString,
+                response_deserializer=trek_dot_v1_dot_arena__pb2.ListRulesResponse.FromString,
+                _registered_method=True)
+        self.GetRules = channel.unary_unary(
+                '/trek.v1.ArenaService/GetRules',
+                request_serializer=trek_dot_v1_dot_arena__pb2.GetRulesRequest.SerializeToString,
+                response_deserializer=trek_dot_v1_dot_arena__pb2.GetRulesResponse.FromString,
+                _registered_method=True)
         self.ListGames = channel.unary_unary(
                 '/trek.v1.ArenaService/ListGames',
                 request_serializer=trek_dot_v1_dot_arena__pb2.ListGamesRequest.SerializeToString,
@@ -117,6 +127,20 @@ class ArenaServiceServicer:
 
     def GetCaller(self, request, context):
         """Says whose token it is.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRules(self, request, context):
+        """The games that the arena plays.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetRules(self, request, context):
+        """The source of one of those games' rules.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -221,6 +245,16 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     request_deserializer=trek_dot_v1_dot_arena__pb2.GetCallerRequest.FromString,
                     response_serializer=trek_dot_v1_dot_arena__pb2.GetCallerResponse.SerializeToString,
             ),
+            'ListRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRules,
+                    request_deserializer=trek_dot_v1_dot_arena__pb2.ListRulesRequest.FromString,
+                    response_serializer=trek_dot_v1_dot_arena__pb2.ListRulesResponse.SerializeToString,
+            ),
+            'GetRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRules,
+                    request_deserializer=trek_dot_v1_dot_arena__pb2.GetRulesRequest.FromString,
+                    response_serializer=trek_dot_v1_dot_arena__pb2.GetRulesResponse.SerializeToString,
+            ),
             'ListGames': grpc.unary_unary_rpc_method_handler(
                     servicer.ListGames,
                     request_deserializer=trek_dot_v1_dot_arena__pb2.ListGamesRequest.FromString,
@@ -317,6 +351,60 @@ class ArenaService:
             '/trek.v1.ArenaService/GetCaller',
             trek_dot_v1_dot_arena__pb2.GetCallerRequest.SerializeToString,
             trek_dot_v1_dot_arena__pb2.GetCallerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trek.v1.ArenaService/ListRules',
+            trek_dot_v1_dot_arena__pb2.ListRulesRequest.SerializeToString,
+            trek_dot_v1_dot_arena__pb2.ListRulesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trek.v1.ArenaService/GetRules',
+            trek_dot_v1_dot_arena__pb2.GetRulesRequest.SerializeToString,
+            trek_dot_v1_dot_arena__pb2.GetRulesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -38,6 +38,10 @@ class ArenaServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ArenaServiceAsyncStub: ...
     GetCaller: _grpc.UnaryUnaryMultiCallable[_arena_pb2.GetCallerRequest, _arena_pb2.GetCallerResponse]
     """Says whose token it is."""
+    ListRules: _grpc.UnaryUnaryMultiCallable[_arena_pb2.ListRulesRequest, _arena_pb2.ListRulesResponse]
+    """The games that the arena plays."""
+    GetRules: _grpc.UnaryUnaryMultiCallable[_arena_pb2.GetRulesRequest, _arena_pb2.GetRulesResponse]
+    """The source of one of those games' rules."""
     ListGames: _grpc.UnaryUnaryMultiCallable[_arena_pb2.ListGamesRequest, _arena_pb2.ListGamesResponse]
     """One page of games."""
     FindGame: _grpc.UnaryUnaryMultiCallable[_arena_pb2.FindGameRequest, _arena_pb2.FindGameResponse]
@@ -75,6 +79,10 @@ class ArenaServiceAsyncStub(ArenaServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetCaller: _aio.UnaryUnaryMultiCallable[_arena_pb2.GetCallerRequest, _arena_pb2.GetCallerResponse]  # type: ignore[assignment]
     """Says whose token it is."""
+    ListRules: _aio.UnaryUnaryMultiCallable[_arena_pb2.ListRulesRequest, _arena_pb2.ListRulesResponse]  # type: ignore[assignment]
+    """The games that the arena plays."""
+    GetRules: _aio.UnaryUnaryMultiCallable[_arena_pb2.GetRulesRequest, _arena_pb2.GetRulesResponse]  # type: ignore[assignment]
+    """The source of one of those games' rules."""
     ListGames: _aio.UnaryUnaryMultiCallable[_arena_pb2.ListGamesRequest, _arena_pb2.ListGamesResponse]  # type: ignore[assignment]
     """One page of games."""
     FindGame: _aio.UnaryUnaryMultiCallable[_arena_pb2.FindGameRequest, _arena_pb2.FindGameResponse]  # type: ignore[assignment]
@@ -115,6 +123,22 @@ class ArenaServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_arena_pb2.GetCallerResponse, _abc.Awaitable[_arena_pb2.GetCallerResponse]]:
         """Says whose token it is."""
+
+    @_abc_1.abstractmethod
+    def ListRules(
+        self,
+        request: _arena_pb2.ListRulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_arena_pb2.ListRulesResponse, _abc.Awaitable[_arena_pb2.ListRulesResponse]]:
+        """The games that the arena plays."""
+
+    @_abc_1.abstractmethod
+    def GetRules(
+        self,
+        request: _arena_pb2.GetRulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_arena_pb2.GetRulesResponse, _abc.Awaitable[_arena_pb2.GetRulesResponse]]:
+        """The source of one of those games' rules."""
 
     @_abc_1.abstractmethod
     def ListGames(

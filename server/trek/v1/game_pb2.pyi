@@ -32,7 +32,7 @@ class _FaultKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FaultKind.V
     FAULT_KIND_TIMEOUT: _FaultKind.ValueType  # 1
     """No answer or commitment came in time."""
     FAULT_KIND_ILLEGAL_ACTION: _FaultKind.ValueType  # 2
-    """The action was not among the legal ones."""
+    """The action was not among the legal ones, and the rules did not allow it."""
     FAULT_KIND_MISSING_REVEAL: _FaultKind.ValueType  # 3
     """A commitment was not opened in time."""
     FAULT_KIND_FALSE_REVEAL: _FaultKind.ValueType  # 4
@@ -50,7 +50,7 @@ FAULT_KIND_UNSPECIFIED: FaultKind.ValueType  # 0
 FAULT_KIND_TIMEOUT: FaultKind.ValueType  # 1
 """No answer or commitment came in time."""
 FAULT_KIND_ILLEGAL_ACTION: FaultKind.ValueType  # 2
-"""The action was not among the legal ones."""
+"""The action was not among the legal ones, and the rules did not allow it."""
 FAULT_KIND_MISSING_REVEAL: FaultKind.ValueType  # 3
 """A commitment was not opened in time."""
 FAULT_KIND_FALSE_REVEAL: FaultKind.ValueType  # 4
@@ -77,6 +77,10 @@ class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueTy
     """No piece is left in play."""
     ENDING_FORFEITS: _Ending.ValueType  # 4
     """At most one seat has not forfeited."""
+    ENDING_OVER: _Ending.ValueType  # 5
+    """An outside game's rules ask for nothing more."""
+    ENDING_STOPPED: _Ending.ValueType  # 6
+    """An outside game's rules failed. All seats rank 1, and the game counts for nobody."""
 
 class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
     """Why a game ended."""
@@ -91,6 +95,10 @@ ENDING_ALL_OUT: Ending.ValueType  # 3
 """No piece is left in play."""
 ENDING_FORFEITS: Ending.ValueType  # 4
 """At most one seat has not forfeited."""
+ENDING_OVER: Ending.ValueType  # 5
+"""An outside game's rules ask for nothing more."""
+ENDING_STOPPED: Ending.ValueType  # 6
+"""An outside game's rules failed. All seats rank 1, and the game counts for nobody."""
 Global___Ending: _TypeAlias = Ending  # noqa: Y015
 
 @_typing.final
@@ -101,6 +109,7 @@ class Options(_message.Message):
 
     TRICKY_TREK_FIELD_NUMBER: _builtins.int
     ECHO_TANGO_FIELD_NUMBER: _builtins.int
+    OUTSIDE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def tricky_trek(self) -> _tricky_trek_pb2.TrickyTrekOptions:
         """For `tricky-trek`."""
@@ -109,21 +118,64 @@ class Options(_message.Message):
     def echo_tango(self) -> _echo_tango_pb2.EchoTangoOptions:
         """For `echo-tango`."""
 
+    @_builtins.property
+    def outside(self) -> Global___OutsideOptions:
+        """For any other game."""
+
     def __init__(
         self,
         *,
         tricky_trek: _tricky_trek_pb2.TrickyTrekOptions | None = ...,
         echo_tango: _echo_tango_pb2.EchoTangoOptions | None = ...,
+        outside: Global___OutsideOptions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["echo_tango", b"echo_tango", "game", b"game", "tricky_trek", b"tricky_trek"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["echo_tango", b"echo_tango", "game", b"game", "outside", b"outside", "tricky_trek", b"tricky_trek"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["echo_tango", b"echo_tango", "game", b"game", "tricky_trek", b"tricky_trek"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["echo_tango", b"echo_tango", "game", b"game", "outside", b"outside", "tricky_trek", b"tricky_trek"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["tricky_trek", "echo_tango"]  # noqa: Y015
+    _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["tricky_trek", "echo_tango", "outside"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_game) -> _WhichOneofReturnType_game | None: ...
 
 Global___Options: _TypeAlias = Options  # noqa: Y015
+
+@_typing.final
+class OutsideOptions(_message.Message):
+    """A game that does not come with trekctl: its options, and which rules it is played by."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JSON_FIELD_NUMBER: _builtins.int
+    RULES_DIGEST_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    SECRET_ACTIONS_FIELD_NUMBER: _builtins.int
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    json: _builtins.str
+    """The options, as a JSON object. All such JSON has sorted keys and no spaces."""
+    rules_digest: _builtins.bytes
+    """SHA-256 of the rules' source, as UTF-8 with plain newlines."""
+    title: _builtins.str
+    """The game's name for people."""
+    secret_actions: _builtins.bool
+    """Whether actions stay secret until the game ends. Seats are then sent no `reveals`."""
+    library: _builtins.str
+    """The library that holds the rules, if no file does: `open-spiel==2.0.2`."""
+    def __init__(
+        self,
+        *,
+        json: _builtins.str = ...,
+        rules_digest: _builtins.bytes = ...,
+        title: _builtins.str = ...,
+        secret_actions: _builtins.bool = ...,
+        library: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json", b"json", "library", b"library", "rules_digest", b"rules_digest", "secret_actions", b"secret_actions", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OutsideOptions: _TypeAlias = OutsideOptions  # noqa: Y015
 
 @_typing.final
 class View(_message.Message):
@@ -133,6 +185,9 @@ class View(_message.Message):
 
     TRICKY_TREK_FIELD_NUMBER: _builtins.int
     ECHO_TANGO_FIELD_NUMBER: _builtins.int
+    JSON_FIELD_NUMBER: _builtins.int
+    json: _builtins.str
+    """For any other game: a JSON object."""
     @_builtins.property
     def tricky_trek(self) -> _tricky_trek_pb2.TrickyTrekView:
         """For `tricky-trek`."""
@@ -146,12 +201,13 @@ class View(_message.Message):
         *,
         tricky_trek: _tricky_trek_pb2.TrickyTrekView | None = ...,
         echo_tango: _echo_tango_pb2.EchoTangoView | None = ...,
+        json: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["echo_tango", b"echo_tango", "game", b"game", "tricky_trek", b"tricky_trek"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["echo_tango", b"echo_tango", "game", b"game", "json", b"json", "tricky_trek", b"tricky_trek"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["echo_tango", b"echo_tango", "game", b"game", "tricky_trek", b"tricky_trek"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["echo_tango", b"echo_tango", "game", b"game", "json", b"json", "tricky_trek", b"tricky_trek"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["tricky_trek", "echo_tango"]  # noqa: Y015
+    _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["tricky_trek", "echo_tango", "json"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_game) -> _WhichOneofReturnType_game | None: ...
 
@@ -179,6 +235,9 @@ class Event(_message.Message):
     DRAW_FIELD_NUMBER: _builtins.int
     OUT_FIELD_NUMBER: _builtins.int
     LANDING_FIELD_NUMBER: _builtins.int
+    JSON_FIELD_NUMBER: _builtins.int
+    json: _builtins.str
+    """Any other game: a JSON object with one key, which says what kind of event it is."""
     @_builtins.property
     def fault(self) -> Global___Fault:
         """Any game."""
@@ -262,12 +321,13 @@ class Event(_message.Message):
         draw: _echo_tango_pb2.Draw | None = ...,
         out: _echo_tango_pb2.Out | None = ...,
         landing: _echo_tango_pb2.Landing | None = ...,
+        json: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["attack", b"attack", "battle", b"battle", "choice", b"choice", "deal", b"deal", "draw", b"draw", "fault", b"fault", "flight", b"flight", "forfeit", b"forfeit", "kind", b"kind", "landing", b"landing", "move", b"move", "out", b"out", "picks", b"picks", "recovery", b"recovery", "roll_off", b"roll_off", "turn_start", b"turn_start", "visit", b"visit"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attack", b"attack", "battle", b"battle", "choice", b"choice", "deal", b"deal", "draw", b"draw", "fault", b"fault", "flight", b"flight", "forfeit", b"forfeit", "json", b"json", "kind", b"kind", "landing", b"landing", "move", b"move", "out", b"out", "picks", b"picks", "recovery", b"recovery", "roll_off", b"roll_off", "turn_start", b"turn_start", "visit", b"visit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attack", b"attack", "battle", b"battle", "choice", b"choice", "deal", b"deal", "draw", b"draw", "fault", b"fault", "flight", b"flight", "forfeit", b"forfeit", "kind", b"kind", "landing", b"landing", "move", b"move", "out", b"out", "picks", b"picks", "recovery", b"recovery", "roll_off", b"roll_off", "turn_start", b"turn_start", "visit", b"visit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attack", b"attack", "battle", b"battle", "choice", b"choice", "deal", b"deal", "draw", b"draw", "fault", b"fault", "flight", b"flight", "forfeit", b"forfeit", "json", b"json", "kind", b"kind", "landing", b"landing", "move", b"move", "out", b"out", "picks", b"picks", "recovery", b"recovery", "roll_off", b"roll_off", "turn_start", b"turn_start", "visit", b"visit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["fault", "forfeit", "deal", "picks", "move", "roll_off", "turn_start", "recovery", "flight", "battle", "visit", "attack", "choice", "draw", "out", "landing"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["fault", "forfeit", "deal", "picks", "move", "roll_off", "turn_start", "recovery", "flight", "battle", "visit", "attack", "choice", "draw", "out", "landing", "json"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -470,6 +530,7 @@ class Answer(_message.Message):
     SALT_FIELD_NUMBER: _builtins.int
     THINK_US_FIELD_NUMBER: _builtins.int
     FAULT_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """Whose it is."""
     action: _builtins.str
@@ -480,6 +541,8 @@ class Answer(_message.Message):
     """Microseconds charged to its clock."""
     fault: Global___FaultKind.ValueType
     """Set if the answer did not count."""
+    digest: _builtins.bytes
+    """In a log with secret actions, in place of `action` and `salt`: what binds the host to them."""
     def __init__(
         self,
         *,
@@ -488,10 +551,11 @@ class Answer(_message.Message):
         salt: _builtins.bytes = ...,
         think_us: _builtins.int = ...,
         fault: Global___FaultKind.ValueType = ...,
+        digest: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "fault", b"fault", "salt", b"salt", "seat", b"seat", "think_us", b"think_us"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "digest", b"digest", "fault", b"fault", "salt", b"salt", "seat", b"seat", "think_us", b"think_us"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -38,6 +38,8 @@ class _RefusalKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RefusalKi
     """It has not been asked for, such as a reveal before all commitments are in."""
     REFUSAL_KIND_ALREADY_ANSWERED: _RefusalKind.ValueType  # 5
     """The seat has already given a different answer, which binds."""
+    REFUSAL_KIND_OUTSIDE_GAMES: _RefusalKind.ValueType  # 6
+    """The hello lacks `outside_games`, and the host plays some. The bot is seated in the rest."""
 
 class RefusalKind(_RefusalKind, metaclass=_RefusalKindEnumTypeWrapper):
     """Why a message was not taken."""
@@ -54,6 +56,8 @@ REFUSAL_KIND_NOT_ASKED: RefusalKind.ValueType  # 4
 """It has not been asked for, such as a reveal before all commitments are in."""
 REFUSAL_KIND_ALREADY_ANSWERED: RefusalKind.ValueType  # 5
 """The seat has already given a different answer, which binds."""
+REFUSAL_KIND_OUTSIDE_GAMES: RefusalKind.ValueType  # 6
+"""The hello lacks `outside_games`, and the host plays some. The bot is seated in the rest."""
 Global___RefusalKind: _TypeAlias = RefusalKind  # noqa: Y015
 
 @_typing.final
@@ -180,7 +184,7 @@ class HostMessage(_message.Message):
 
     @_builtins.property
     def reveals(self) -> Global___Reveals:
-        """Sent to the seats that got `commitments`."""
+        """Sent to the seats that got `commitments`, unless the game's actions are secret."""
 
     @_builtins.property
     def end(self) -> Global___GameEnd:
@@ -225,10 +229,13 @@ class Hello(_message.Message):
     PROTOCOL_FIELD_NUMBER: _builtins.int
     MAX_GAMES_FIELD_NUMBER: _builtins.int
     GAME_IDS_FIELD_NUMBER: _builtins.int
+    OUTSIDE_GAMES_FIELD_NUMBER: _builtins.int
     protocol: _builtins.int
     """The protocol version that it speaks: 1."""
     max_games: _builtins.int
     """How many games it takes at once; 0 means 1. The clocks of all of them run together."""
+    outside_games: _builtins.bool
+    """Whether it can read the JSON of outside games. Without this it is never seated in one."""
     @_builtins.property
     def game_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """After a reconnect, the games whose end it has not seen. It is sent the ends that it missed."""
@@ -239,10 +246,11 @@ class Hello(_message.Message):
         protocol: _builtins.int = ...,
         max_games: _builtins.int = ...,
         game_ids: _abc.Iterable[_builtins.str] | None = ...,
+        outside_games: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["game_ids", b"game_ids", "max_games", b"max_games", "protocol", b"protocol"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["game_ids", b"game_ids", "max_games", b"max_games", "outside_games", b"outside_games", "protocol", b"protocol"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -297,7 +305,7 @@ class GameStart(_message.Message):
     game_id: _builtins.str
     """Names the game in every later message."""
     game: _builtins.str
-    """`tricky-trek` or `echo-tango`."""
+    """The game's name, such as `tricky-trek`."""
     seat: _builtins.int
     """The bot's seat."""
     bot_seed: _builtins.int
@@ -368,7 +376,7 @@ class Turn(_message.Message):
     """How many of the game's events come before `events`, so that a bot can skip those it has."""
     @_builtins.property
     def legal(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The actions allowed. The first is played for a seat that faults."""
+        """The actions allowed; an outside game may allow more. The first is played after a fault."""
 
     @_builtins.property
     def view(self) -> _game_pb2.View:
@@ -414,7 +422,7 @@ class Act(_message.Message):
     step: _builtins.int
     """The step that it answers."""
     action: _builtins.str
-    """One of the turn's `legal`."""
+    """One of the turn's `legal`, or any other that an outside game allows."""
     def __init__(
         self,
         *,

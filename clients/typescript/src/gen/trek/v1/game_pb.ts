@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file trek/v1/game.proto.
  */
 export const file_trek_v1_game: GenFile = /*@__PURE__*/
-  fileDesc("ChJ0cmVrL3YxL2dhbWUucHJvdG8SB3RyZWsudjEidQoHT3B0aW9ucxIxCgt0cmlja3lfdHJlaxgBIAEoCzIaLnRyZWsudjEuVHJpY2t5VHJla09wdGlvbnNIABIvCgplY2hvX3RhbmdvGAIgASgLMhkudHJlay52MS5FY2hvVGFuZ29PcHRpb25zSABCBgoEZ2FtZSJsCgRWaWV3Ei4KC3RyaWNreV90cmVrGAEgASgLMhcudHJlay52MS5Ucmlja3lUcmVrVmlld0gAEiwKCmVjaG9fdGFuZ28YAiABKAsyFi50cmVrLnYxLkVjaG9UYW5nb1ZpZXdIAEIGCgRnYW1lIrkECgVFdmVudBIfCgVmYXVsdBgBIAEoCzIOLnRyZWsudjEuRmF1bHRIABIjCgdmb3JmZWl0GAIgASgLMhAudHJlay52MS5Gb3JmZWl0SAASHQoEZGVhbBgDIAEoCzINLnRyZWsudjEuRGVhbEgAEh8KBXBpY2tzGAQgASgLMg4udHJlay52MS5QaWNrc0gAEh0KBG1vdmUYBSABKAsyDS50cmVrLnYxLk1vdmVIABIkCghyb2xsX29mZhgGIAEoCzIQLnRyZWsudjEuUm9sbE9mZkgAEigKCnR1cm5fc3RhcnQYByABKAsyEi50cmVrLnYxLlR1cm5TdGFydEgAEiUKCHJlY292ZXJ5GAggASgLMhEudHJlay52MS5SZWNvdmVyeUgAEiEKBmZsaWdodBgJIAEoCzIPLnRyZWsudjEuRmxpZ2h0SAASIQoGYmF0dGxlGAogASgLMg8udHJlay52MS5CYXR0bGVIABIfCgV2aXNpdBgLIAEoCzIOLnRyZWsudjEuVmlzaXRIABIhCgZhdHRhY2sYDCABKAsyDy50cmVrLnYxLkF0dGFja0gAEiEKBmNob2ljZRgNIAEoCzIPLnRyZWsudjEuQ2hvaWNlSAASHQoEZHJhdxgOIAEoCzINLnRyZWsudjEuRHJhd0gAEhsKA291dBgPIAEoCzIMLnRyZWsudjEuT3V0SAASIwoHbGFuZGluZxgQIAEoCzIQLnRyZWsudjEuTGFuZGluZ0gAQgYKBGtpbmQiNwoFRmF1bHQSDAoEc2VhdBgBIAEoDRIgCgRraW5kGAIgASgOMhIudHJlay52MS5GYXVsdEtpbmQiOgoHRm9yZmVpdBIMCgRzZWF0GAEgASgNEiEKBWNhdXNlGAIgASgOMhIudHJlay52MS5GYXVsdEtpbmQieAoFQ2xvY2sSDwoHbW92ZV9tcxgBIAEoDRIPCgdiYW5rX21zGAIgASgNEhIKCnN0YXJ0dXBfbXMYAyABKA0SEgoKbGF0ZW5jeV9tcxgEIAEoDRIRCglyZXZlYWxfbXMYBSABKA0SEgoKbWF4X2ZhdWx0cxgGIAEoDSInCgZQbGF5ZXISDAoEbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgJIlgKBlJlc3VsdBINCgVyYW5rcxgBIAMoDRIOCgZzY29yZXMYAiADKBESDgoGZmF1bHRzGAMgAygNEh8KBmVuZGluZxgEIAEoDjIPLnRyZWsudjEuRW5kaW5nIioKCkNvbW1pdG1lbnQSDAoEc2VhdBgBIAEoDRIOCgZkaWdlc3QYAiABKAwiaQoGQW5zd2VyEgwKBHNlYXQYASABKA0SDgoGYWN0aW9uGAIgASgJEgwKBHNhbHQYAyABKAwSEAoIdGhpbmtfdXMYBCABKA0SIQoFZmF1bHQYBSABKA4yEi50cmVrLnYxLkZhdWx0S2luZCrHAQoJRmF1bHRLaW5kEhoKFkZBVUxUX0tJTkRfVU5TUEVDSUZJRUQQABIWChJGQVVMVF9LSU5EX1RJTUVPVVQQARIdChlGQVVMVF9LSU5EX0lMTEVHQUxfQUNUSU9OEAISHQoZRkFVTFRfS0lORF9NSVNTSU5HX1JFVkVBTBADEhsKF0ZBVUxUX0tJTkRfRkFMU0VfUkVWRUFMEAQSFAoQRkFVTFRfS0lORF9DUkFTSBAFEhUKEUZBVUxUX0tJTkRfQUJTRU5UEAYqbAoGRW5kaW5nEhYKEkVORElOR19VTlNQRUNJRklFRBAAEg8KC0VORElOR19HT0FMEAESEAoMRU5ESU5HX0xJTUlUEAISEgoORU5ESU5HX0FMTF9PVVQQAxITCg9FTkRJTkdfRk9SRkVJVFMQBGIGcHJvdG8z", [file_trek_v1_echo_tango, file_trek_v1_tricky_trek]);
+  fileDesc("ChJ0cmVrL3YxL2dhbWUucHJvdG8SB3RyZWsudjEioQEKB09wdGlvbnMSMQoLdHJpY2t5X3RyZWsYASABKAsyGi50cmVrLnYxLlRyaWNreVRyZWtPcHRpb25zSAASLwoKZWNob190YW5nbxgCIAEoCzIZLnRyZWsudjEuRWNob1RhbmdvT3B0aW9uc0gAEioKB291dHNpZGUYAyABKAsyFy50cmVrLnYxLk91dHNpZGVPcHRpb25zSABCBgoEZ2FtZSJsCg5PdXRzaWRlT3B0aW9ucxIMCgRqc29uGAEgASgJEhQKDHJ1bGVzX2RpZ2VzdBgCIAEoDBINCgV0aXRsZRgDIAEoCRIWCg5zZWNyZXRfYWN0aW9ucxgEIAEoCBIPCgdsaWJyYXJ5GAUgASgJInwKBFZpZXcSLgoLdHJpY2t5X3RyZWsYASABKAsyFy50cmVrLnYxLlRyaWNreVRyZWtWaWV3SAASLAoKZWNob190YW5nbxgCIAEoCzIWLnRyZWsudjEuRWNob1RhbmdvVmlld0gAEg4KBGpzb24YAyABKAlIAEIGCgRnYW1lIskECgVFdmVudBIfCgVmYXVsdBgBIAEoCzIOLnRyZWsudjEuRmF1bHRIABIjCgdmb3JmZWl0GAIgASgLMhAudHJlay52MS5Gb3JmZWl0SAASHQoEZGVhbBgDIAEoCzINLnRyZWsudjEuRGVhbEgAEh8KBXBpY2tzGAQgASgLMg4udHJlay52MS5QaWNrc0gAEh0KBG1vdmUYBSABKAsyDS50cmVrLnYxLk1vdmVIABIkCghyb2xsX29mZhgGIAEoCzIQLnRyZWsudjEuUm9sbE9mZkgAEigKCnR1cm5fc3RhcnQYByABKAsyEi50cmVrLnYxLlR1cm5TdGFydEgAEiUKCHJlY292ZXJ5GAggASgLMhEudHJlay52MS5SZWNvdmVyeUgAEiEKBmZsaWdodBgJIAEoCzIPLnRyZWsudjEuRmxpZ2h0SAASIQoGYmF0dGxlGAogASgLMg8udHJlay52MS5CYXR0bGVIABIfCgV2aXNpdBgLIAEoCzIOLnRyZWsudjEuVmlzaXRIABIhCgZhdHRhY2sYDCABKAsyDy50cmVrLnYxLkF0dGFja0gAEiEKBmNob2ljZRgNIAEoCzIPLnRyZWsudjEuQ2hvaWNlSAASHQoEZHJhdxgOIAEoCzINLnRyZWsudjEuRHJhd0gAEhsKA291dBgPIAEoCzIMLnRyZWsudjEuT3V0SAASIwoHbGFuZGluZxgQIAEoCzIQLnRyZWsudjEuTGFuZGluZ0gAEg4KBGpzb24YESABKAlIAEIGCgRraW5kIjcKBUZhdWx0EgwKBHNlYXQYASABKA0SIAoEa2luZBgCIAEoDjISLnRyZWsudjEuRmF1bHRLaW5kIjoKB0ZvcmZlaXQSDAoEc2VhdBgBIAEoDRIhCgVjYXVzZRgCIAEoDjISLnRyZWsudjEuRmF1bHRLaW5kIngKBUNsb2NrEg8KB21vdmVfbXMYASABKA0SDwoHYmFua19tcxgCIAEoDRISCgpzdGFydHVwX21zGAMgASgNEhIKCmxhdGVuY3lfbXMYBCABKA0SEQoJcmV2ZWFsX21zGAUgASgNEhIKCm1heF9mYXVsdHMYBiABKA0iJwoGUGxheWVyEgwKBG5hbWUYASABKAkSDwoHdmVyc2lvbhgCIAEoCSJYCgZSZXN1bHQSDQoFcmFua3MYASADKA0SDgoGc2NvcmVzGAIgAygREg4KBmZhdWx0cxgDIAMoDRIfCgZlbmRpbmcYBCABKA4yDy50cmVrLnYxLkVuZGluZyIqCgpDb21taXRtZW50EgwKBHNlYXQYASABKA0SDgoGZGlnZXN0GAIgASgMInkKBkFuc3dlchIMCgRzZWF0GAEgASgNEg4KBmFjdGlvbhgCIAEoCRIMCgRzYWx0GAMgASgMEhAKCHRoaW5rX3VzGAQgASgNEiEKBWZhdWx0GAUgASgOMhIudHJlay52MS5GYXVsdEtpbmQSDgoGZGlnZXN0GAYgASgMKscBCglGYXVsdEtpbmQSGgoWRkFVTFRfS0lORF9VTlNQRUNJRklFRBAAEhYKEkZBVUxUX0tJTkRfVElNRU9VVBABEh0KGUZBVUxUX0tJTkRfSUxMRUdBTF9BQ1RJT04QAhIdChlGQVVMVF9LSU5EX01JU1NJTkdfUkVWRUFMEAMSGwoXRkFVTFRfS0lORF9GQUxTRV9SRVZFQUwQBBIUChBGQVVMVF9LSU5EX0NSQVNIEAUSFQoRRkFVTFRfS0lORF9BQlNFTlQQBiqRAQoGRW5kaW5nEhYKEkVORElOR19VTlNQRUNJRklFRBAAEg8KC0VORElOR19HT0FMEAESEAoMRU5ESU5HX0xJTUlUEAISEgoORU5ESU5HX0FMTF9PVVQQAxITCg9FTkRJTkdfRk9SRkVJVFMQBBIPCgtFTkRJTkdfT1ZFUhAFEhIKDkVORElOR19TVE9QUEVEEAZiBnByb3RvMw", [file_trek_v1_echo_tango, file_trek_v1_tricky_trek]);
 
 /**
  * A game's own settings.
@@ -45,6 +45,14 @@ export type Options = Message<"trek.v1.Options"> & {
      */
     value: EchoTangoOptions;
     case: "echoTango";
+  } | {
+    /**
+     * For any other game.
+     *
+     * @generated from field: trek.v1.OutsideOptions outside = 3;
+     */
+    value: OutsideOptions;
+    case: "outside";
   } | { case: undefined; value?: undefined };
 };
 
@@ -54,6 +62,55 @@ export type Options = Message<"trek.v1.Options"> & {
  */
 export const OptionsSchema: GenMessage<Options> = /*@__PURE__*/
   messageDesc(file_trek_v1_game, 0);
+
+/**
+ * A game that does not come with trekctl: its options, and which rules it is played by.
+ *
+ * @generated from message trek.v1.OutsideOptions
+ */
+export type OutsideOptions = Message<"trek.v1.OutsideOptions"> & {
+  /**
+   * The options, as a JSON object. All such JSON has sorted keys and no spaces.
+   *
+   * @generated from field: string json = 1;
+   */
+  json: string;
+
+  /**
+   * SHA-256 of the rules' source, as UTF-8 with plain newlines.
+   *
+   * @generated from field: bytes rules_digest = 2;
+   */
+  rulesDigest: Uint8Array;
+
+  /**
+   * The game's name for people.
+   *
+   * @generated from field: string title = 3;
+   */
+  title: string;
+
+  /**
+   * Whether actions stay secret until the game ends. Seats are then sent no `reveals`.
+   *
+   * @generated from field: bool secret_actions = 4;
+   */
+  secretActions: boolean;
+
+  /**
+   * The library that holds the rules, if no file does: `open-spiel==2.0.2`.
+   *
+   * @generated from field: string library = 5;
+   */
+  library: string;
+};
+
+/**
+ * Describes the message trek.v1.OutsideOptions.
+ * Use `create(OutsideOptionsSchema)` to create a new message.
+ */
+export const OutsideOptionsSchema: GenMessage<OutsideOptions> = /*@__PURE__*/
+  messageDesc(file_trek_v1_game, 1);
 
 /**
  * All public state, and the secrets of one seat.
@@ -82,6 +139,14 @@ export type View = Message<"trek.v1.View"> & {
      */
     value: EchoTangoView;
     case: "echoTango";
+  } | {
+    /**
+     * For any other game: a JSON object.
+     *
+     * @generated from field: string json = 3;
+     */
+    value: string;
+    case: "json";
   } | { case: undefined; value?: undefined };
 };
 
@@ -90,7 +155,7 @@ export type View = Message<"trek.v1.View"> & {
  * Use `create(ViewSchema)` to create a new message.
  */
 export const ViewSchema: GenMessage<View> = /*@__PURE__*/
-  messageDesc(file_trek_v1_game, 1);
+  messageDesc(file_trek_v1_game, 2);
 
 /**
  * Something that happened in public. Readers skip kinds that they do not know.
@@ -231,6 +296,14 @@ export type Event = Message<"trek.v1.Event"> & {
      */
     value: Landing;
     case: "landing";
+  } | {
+    /**
+     * Any other game: a JSON object with one key, which says what kind of event it is.
+     *
+     * @generated from field: string json = 17;
+     */
+    value: string;
+    case: "json";
   } | { case: undefined; value?: undefined };
 };
 
@@ -239,7 +312,7 @@ export type Event = Message<"trek.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_trek_v1_game, 2);
+  messageDesc(file_trek_v1_game, 3);
 
 /**
  * A seat failed to play. If it was asked, the first legal action was played for it.
@@ -267,7 +340,7 @@ export type Fault = Message<"trek.v1.Fault"> & {
  * Use `create(FaultSchema)` to create a new message.
  */
 export const FaultSchema: GenMessage<Fault> = /*@__PURE__*/
-  messageDesc(file_trek_v1_game, 3);
+  messageDesc(file_trek_v1_game, 4);
 
 /**
  * A seat is asked nothing more, and ranks below all that stay. Its piece plays on by default moves.
@@ -295,7 +368,7 @@ export type Forfeit = Message<"trek.v1.Forfeit"> & {
  * Use `create(ForfeitSchema)` to create a new message.
  */
 export const ForfeitSchema: GenMessage<Forfeit> = /*@__PURE__*/
-  messageDesc(file_trek_v1_game, 4);
+  messageDesc(file_trek_v1_game, 5);
 
 /**
  * The time and faults that each seat is allowed.
@@ -351,7 +424,7 @@ export type Clock = Message<"trek.v1.Clock"> & {
  * Use `create(ClockSchema)` to create a new message.
  */
 export const ClockSchema: GenMessage<Clock> = /*@__PURE__*/
-  messageDesc(file_trek_v1_game, 5);
+  messageDesc(file_trek_v1_game, 6);
 
 /**
  * A bot as it is rated.
@@ -379,7 +452,7 @@ export type Player = Message<"trek.v1.Player"> & {
  * Use `create(PlayerSchema)` to create a new message.
  */
 export const PlayerSchema: GenMessage<Player> = /*@__PURE__*/
-  messageDesc(file_trek_v1_game, 6);
+  messageDesc(file_trek_v1_game, 7);
 
 /**
  * How a game came out. Lists are by seat.
@@ -421,7 +494,7 @@ export type Result = Message<"trek.v1.Result"> & {
  * Use `create(ResultSchema)` to create a new message.
  */
 export const ResultSchema: GenMessage<Result> = /*@__PURE__*/
-  messageDesc(file_trek_v1_game, 7);
+  messageDesc(file_trek_v1_game, 8);
 
 /**
  * A seat's sealed action.
@@ -449,7 +522,7 @@ export type Commitment = Message<"trek.v1.Commitment"> & {
  * Use `create(CommitmentSchema)` to create a new message.
  */
 export const CommitmentSchema: GenMessage<Commitment> = /*@__PURE__*/
-  messageDesc(file_trek_v1_game, 8);
+  messageDesc(file_trek_v1_game, 9);
 
 /**
  * What one seat did in a step, as the referee judged it.
@@ -491,6 +564,13 @@ export type Answer = Message<"trek.v1.Answer"> & {
    * @generated from field: trek.v1.FaultKind fault = 5;
    */
   fault: FaultKind;
+
+  /**
+   * In a log with secret actions, in place of `action` and `salt`: what binds the host to them.
+   *
+   * @generated from field: bytes digest = 6;
+   */
+  digest: Uint8Array;
 };
 
 /**
@@ -498,7 +578,7 @@ export type Answer = Message<"trek.v1.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
-  messageDesc(file_trek_v1_game, 9);
+  messageDesc(file_trek_v1_game, 10);
 
 /**
  * The ways in which a seat can fail to play.
@@ -521,7 +601,7 @@ export enum FaultKind {
   TIMEOUT = 1,
 
   /**
-   * The action was not among the legal ones.
+   * The action was not among the legal ones, and the rules did not allow it.
    *
    * @generated from enum value: FAULT_KIND_ILLEGAL_ACTION = 2;
    */
@@ -602,6 +682,20 @@ export enum Ending {
    * @generated from enum value: ENDING_FORFEITS = 4;
    */
   FORFEITS = 4,
+
+  /**
+   * An outside game's rules ask for nothing more.
+   *
+   * @generated from enum value: ENDING_OVER = 5;
+   */
+  OVER = 5,
+
+  /**
+   * An outside game's rules failed. All seats rank 1, and the game counts for nobody.
+   *
+   * @generated from enum value: ENDING_STOPPED = 6;
+   */
+  STOPPED = 6,
 }
 
 /**

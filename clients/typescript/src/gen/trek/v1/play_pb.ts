@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file trek/v1/play.proto.
  */
 export const file_trek_v1_play: GenFile = /*@__PURE__*/
-  fileDesc("ChJ0cmVrL3YxL3BsYXkucHJvdG8SB3RyZWsudjEiNAoLUGxheVJlcXVlc3QSJQoIbWVzc2FnZXMYASADKAsyEy50cmVrLnYxLkJvdE1lc3NhZ2UiNgoMUGxheVJlc3BvbnNlEiYKCG1lc3NhZ2VzGAEgAygLMhQudHJlay52MS5Ib3N0TWVzc2FnZSKYAQoKQm90TWVzc2FnZRIfCgVoZWxsbxgBIAEoCzIOLnRyZWsudjEuSGVsbG9IABIbCgNhY3QYAiABKAsyDC50cmVrLnYxLkFjdEgAEiEKBmNvbW1pdBgDIAEoCzIPLnRyZWsudjEuQ29tbWl0SAASIQoGcmV2ZWFsGAQgASgLMg8udHJlay52MS5SZXZlYWxIAEIGCgRraW5kIrsCCgtIb3N0TWVzc2FnZRIjCgd3ZWxjb21lGAEgASgLMhAudHJlay52MS5XZWxjb21lSAASIwoFc3RhcnQYAiABKAsyEi50cmVrLnYxLkdhbWVTdGFydEgAEh0KBHR1cm4YAyABKAsyDS50cmVrLnYxLlR1cm5IABIrCgtjb21taXRtZW50cxgEIAEoCzIULnRyZWsudjEuQ29tbWl0bWVudHNIABIjCgdyZXZlYWxzGAUgASgLMhAudHJlay52MS5SZXZlYWxzSAASHwoDZW5kGAYgASgLMhAudHJlay52MS5HYW1lRW5kSAASIwoHcmVmdXNhbBgHIAEoCzIQLnRyZWsudjEuUmVmdXNhbEgAEiMKB2dvb2RieWUYCCABKAsyEC50cmVrLnYxLkdvb2RieWVIAEIGCgRraW5kIj4KBUhlbGxvEhAKCHByb3RvY29sGAEgASgNEhEKCW1heF9nYW1lcxgCIAEoDRIQCghnYW1lX2lkcxgDIAMoCSJECgdXZWxjb21lEgwKBG5hbWUYASABKAkSEQoJbWF4X2dhbWVzGAIgASgNEhgKEHVua25vd25fZ2FtZV9pZHMYAyADKAkitAEKCUdhbWVTdGFydBIPCgdnYW1lX2lkGAEgASgJEgwKBGdhbWUYAiABKAkSDAoEc2VhdBgDIAEoDRIPCgdwbGF5ZXJzGAQgAygJEiEKB29wdGlvbnMYBSABKAsyEC50cmVrLnYxLk9wdGlvbnMSEAoIYm90X3NlZWQYBiABKA0SHQoFY2xvY2sYByABKAsyDi50cmVrLnYxLkNsb2NrEhUKDXJ1bGVzX3ZlcnNpb24YCCABKA0ixgEKBFR1cm4SDwoHZ2FtZV9pZBgBIAEoCRIMCgRzZWF0GAIgASgNEgwKBHN0ZXAYAyABKA0SDgoGc2VhbGVkGAQgASgIEg8KB3RpbWVfbXMYBSABKA0SDwoHYmFua19tcxgGIAEoDRINCgVsZWdhbBgHIAMoCRIbCgR2aWV3GAggASgLMg0udHJlay52MS5WaWV3Eh4KBmV2ZW50cxgJIAMoCzIOLnRyZWsudjEuRXZlbnQSEwoLZmlyc3RfZXZlbnQYCiABKA0iNAoDQWN0Eg8KB2dhbWVfaWQYASABKAkSDAoEc3RlcBgCIAEoDRIOCgZhY3Rpb24YAyABKAkiNwoGQ29tbWl0Eg8KB2dhbWVfaWQYASABKAkSDAoEc3RlcBgCIAEoDRIOCgZkaWdlc3QYAyABKAwiVgoLQ29tbWl0bWVudHMSDwoHZ2FtZV9pZBgBIAEoCRIMCgRzdGVwGAIgASgNEigKC2NvbW1pdG1lbnRzGAMgAygLMhMudHJlay52MS5Db21taXRtZW50IkUKBlJldmVhbBIPCgdnYW1lX2lkGAEgASgJEgwKBHN0ZXAYAiABKA0SDgoGYWN0aW9uGAMgASgJEgwKBHNhbHQYBCABKAwiSgoHUmV2ZWFscxIPCgdnYW1lX2lkGAEgASgJEgwKBHN0ZXAYAiABKA0SIAoHYW5zd2VycxgDIAMoCzIPLnRyZWsudjEuQW5zd2VyIn4KB0dhbWVFbmQSDwoHZ2FtZV9pZBgBIAEoCRIfCgZyZXN1bHQYAiABKAsyDy50cmVrLnYxLlJlc3VsdBIeCgZldmVudHMYAyADKAsyDi50cmVrLnYxLkV2ZW50EhMKC2ZpcnN0X2V2ZW50GAQgASgNEgwKBGhlYWQYBSABKAwiXAoHUmVmdXNhbBIPCgdnYW1lX2lkGAEgASgJEgwKBHN0ZXAYAiABKA0SIgoEa2luZBgDIAEoDjIULnRyZWsudjEuUmVmdXNhbEtpbmQSDgoGcmVhc29uGAQgASgJIhkKB0dvb2RieWUSDgoGcmVhc29uGAEgASgJKrwBCgtSZWZ1c2FsS2luZBIcChhSRUZVU0FMX0tJTkRfVU5TUEVDSUZJRUQQABIaChZSRUZVU0FMX0tJTkRfTUFMRk9STUVEEAESHQoZUkVGVVNBTF9LSU5EX1VOS05PV05fR0FNRRACEhUKEVJFRlVTQUxfS0lORF9MQVRFEAMSGgoWUkVGVVNBTF9LSU5EX05PVF9BU0tFRBAEEiEKHVJFRlVTQUxfS0lORF9BTFJFQURZX0FOU1dFUkVEEAUyRgoLUGxheVNlcnZpY2USNwoEUGxheRIULnRyZWsudjEuUGxheVJlcXVlc3QaFS50cmVrLnYxLlBsYXlSZXNwb25zZSgBMAFiBnByb3RvMw", [file_trek_v1_game]);
+  fileDesc("ChJ0cmVrL3YxL3BsYXkucHJvdG8SB3RyZWsudjEiNAoLUGxheVJlcXVlc3QSJQoIbWVzc2FnZXMYASADKAsyEy50cmVrLnYxLkJvdE1lc3NhZ2UiNgoMUGxheVJlc3BvbnNlEiYKCG1lc3NhZ2VzGAEgAygLMhQudHJlay52MS5Ib3N0TWVzc2FnZSKYAQoKQm90TWVzc2FnZRIfCgVoZWxsbxgBIAEoCzIOLnRyZWsudjEuSGVsbG9IABIbCgNhY3QYAiABKAsyDC50cmVrLnYxLkFjdEgAEiEKBmNvbW1pdBgDIAEoCzIPLnRyZWsudjEuQ29tbWl0SAASIQoGcmV2ZWFsGAQgASgLMg8udHJlay52MS5SZXZlYWxIAEIGCgRraW5kIrsCCgtIb3N0TWVzc2FnZRIjCgd3ZWxjb21lGAEgASgLMhAudHJlay52MS5XZWxjb21lSAASIwoFc3RhcnQYAiABKAsyEi50cmVrLnYxLkdhbWVTdGFydEgAEh0KBHR1cm4YAyABKAsyDS50cmVrLnYxLlR1cm5IABIrCgtjb21taXRtZW50cxgEIAEoCzIULnRyZWsudjEuQ29tbWl0bWVudHNIABIjCgdyZXZlYWxzGAUgASgLMhAudHJlay52MS5SZXZlYWxzSAASHwoDZW5kGAYgASgLMhAudHJlay52MS5HYW1lRW5kSAASIwoHcmVmdXNhbBgHIAEoCzIQLnRyZWsudjEuUmVmdXNhbEgAEiMKB2dvb2RieWUYCCABKAsyEC50cmVrLnYxLkdvb2RieWVIAEIGCgRraW5kIlUKBUhlbGxvEhAKCHByb3RvY29sGAEgASgNEhEKCW1heF9nYW1lcxgCIAEoDRIQCghnYW1lX2lkcxgDIAMoCRIVCg1vdXRzaWRlX2dhbWVzGAQgASgIIkQKB1dlbGNvbWUSDAoEbmFtZRgBIAEoCRIRCgltYXhfZ2FtZXMYAiABKA0SGAoQdW5rbm93bl9nYW1lX2lkcxgDIAMoCSK0AQoJR2FtZVN0YXJ0Eg8KB2dhbWVfaWQYASABKAkSDAoEZ2FtZRgCIAEoCRIMCgRzZWF0GAMgASgNEg8KB3BsYXllcnMYBCADKAkSIQoHb3B0aW9ucxgFIAEoCzIQLnRyZWsudjEuT3B0aW9ucxIQCghib3Rfc2VlZBgGIAEoDRIdCgVjbG9jaxgHIAEoCzIOLnRyZWsudjEuQ2xvY2sSFQoNcnVsZXNfdmVyc2lvbhgIIAEoDSLGAQoEVHVybhIPCgdnYW1lX2lkGAEgASgJEgwKBHNlYXQYAiABKA0SDAoEc3RlcBgDIAEoDRIOCgZzZWFsZWQYBCABKAgSDwoHdGltZV9tcxgFIAEoDRIPCgdiYW5rX21zGAYgASgNEg0KBWxlZ2FsGAcgAygJEhsKBHZpZXcYCCABKAsyDS50cmVrLnYxLlZpZXcSHgoGZXZlbnRzGAkgAygLMg4udHJlay52MS5FdmVudBITCgtmaXJzdF9ldmVudBgKIAEoDSI0CgNBY3QSDwoHZ2FtZV9pZBgBIAEoCRIMCgRzdGVwGAIgASgNEg4KBmFjdGlvbhgDIAEoCSI3CgZDb21taXQSDwoHZ2FtZV9pZBgBIAEoCRIMCgRzdGVwGAIgASgNEg4KBmRpZ2VzdBgDIAEoDCJWCgtDb21taXRtZW50cxIPCgdnYW1lX2lkGAEgASgJEgwKBHN0ZXAYAiABKA0SKAoLY29tbWl0bWVudHMYAyADKAsyEy50cmVrLnYxLkNvbW1pdG1lbnQiRQoGUmV2ZWFsEg8KB2dhbWVfaWQYASABKAkSDAoEc3RlcBgCIAEoDRIOCgZhY3Rpb24YAyABKAkSDAoEc2FsdBgEIAEoDCJKCgdSZXZlYWxzEg8KB2dhbWVfaWQYASABKAkSDAoEc3RlcBgCIAEoDRIgCgdhbnN3ZXJzGAMgAygLMg8udHJlay52MS5BbnN3ZXIifgoHR2FtZUVuZBIPCgdnYW1lX2lkGAEgASgJEh8KBnJlc3VsdBgCIAEoCzIPLnRyZWsudjEuUmVzdWx0Eh4KBmV2ZW50cxgDIAMoCzIOLnRyZWsudjEuRXZlbnQSEwoLZmlyc3RfZXZlbnQYBCABKA0SDAoEaGVhZBgFIAEoDCJcCgdSZWZ1c2FsEg8KB2dhbWVfaWQYASABKAkSDAoEc3RlcBgCIAEoDRIiCgRraW5kGAMgASgOMhQudHJlay52MS5SZWZ1c2FsS2luZBIOCgZyZWFzb24YBCABKAkiGQoHR29vZGJ5ZRIOCgZyZWFzb24YASABKAkq3AEKC1JlZnVzYWxLaW5kEhwKGFJFRlVTQUxfS0lORF9VTlNQRUNJRklFRBAAEhoKFlJFRlVTQUxfS0lORF9NQUxGT1JNRUQQARIdChlSRUZVU0FMX0tJTkRfVU5LTk9XTl9HQU1FEAISFQoRUkVGVVNBTF9LSU5EX0xBVEUQAxIaChZSRUZVU0FMX0tJTkRfTk9UX0FTS0VEEAQSIQodUkVGVVNBTF9LSU5EX0FMUkVBRFlfQU5TV0VSRUQQBRIeChpSRUZVU0FMX0tJTkRfT1VUU0lERV9HQU1FUxAGMkYKC1BsYXlTZXJ2aWNlEjcKBFBsYXkSFC50cmVrLnYxLlBsYXlSZXF1ZXN0GhUudHJlay52MS5QbGF5UmVzcG9uc2UoATABYgZwcm90bzM", [file_trek_v1_game]);
 
 /**
  * A batch from a bot, for any number of games.
@@ -156,7 +156,7 @@ export type HostMessage = Message<"trek.v1.HostMessage"> & {
     case: "commitments";
   } | {
     /**
-     * Sent to the seats that got `commitments`.
+     * Sent to the seats that got `commitments`, unless the game's actions are secret.
      *
      * @generated from field: trek.v1.Reveals reveals = 5;
      */
@@ -222,6 +222,13 @@ export type Hello = Message<"trek.v1.Hello"> & {
    * @generated from field: repeated string game_ids = 3;
    */
   gameIds: string[];
+
+  /**
+   * Whether it can read the JSON of outside games. Without this it is never seated in one.
+   *
+   * @generated from field: bool outside_games = 4;
+   */
+  outsideGames: boolean;
 };
 
 /**
@@ -280,7 +287,7 @@ export type GameStart = Message<"trek.v1.GameStart"> & {
   gameId: string;
 
   /**
-   * `tricky-trek` or `echo-tango`.
+   * The game's name, such as `tricky-trek`.
    *
    * @generated from field: string game = 2;
    */
@@ -385,7 +392,7 @@ export type Turn = Message<"trek.v1.Turn"> & {
   bankMs: number;
 
   /**
-   * The actions allowed. The first is played for a seat that faults.
+   * The actions allowed; an outside game may allow more. The first is played after a fault.
    *
    * @generated from field: repeated string legal = 7;
    */
@@ -441,7 +448,7 @@ export type Act = Message<"trek.v1.Act"> & {
   step: number;
 
   /**
-   * One of the turn's `legal`.
+   * One of the turn's `legal`, or any other that an outside game allows.
    *
    * @generated from field: string action = 3;
    */
@@ -761,6 +768,13 @@ export enum RefusalKind {
    * @generated from enum value: REFUSAL_KIND_ALREADY_ANSWERED = 5;
    */
   ALREADY_ANSWERED = 5,
+
+  /**
+   * The hello lacks `outside_games`, and the host plays some. The bot is seated in the rest.
+   *
+   * @generated from enum value: REFUSAL_KIND_OUTSIDE_GAMES = 6;
+   */
+  OUTSIDE_GAMES = 6,
 }
 
 /**
