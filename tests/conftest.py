@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 
 # Bots and commands started by tests find `python3` and `trekctl` of this environment first.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-for name in "TREK_DB", "TREK_SERVER", "TREK_TOKEN", "TREK_CA":
+for name in "TREK_DB", "TREK_SERVER", "TREK_TOKEN", "TREK_CA", "TREK_RULES":
     os.environ.pop(name, None)
 
 

@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from trek.client.login import Login as Login
     from trek.errors import InputError as InputError
     from trek.errors import TrekError as TrekError
+    from trek.games.chance import Dice as Dice
+    from trek.games.outside.canvas import Canvas as Canvas
+    from trek.games.outside.interface import Game as Game
     from trek.log.ratings import RatingRow as RatingRow
     from trek.run.duel_result import DuelResult as DuelResult
 else:
@@ -43,6 +46,9 @@ else:
         "trek.api.verify": ["Verification", "verify"],
         "trek.client.login": ["Login"],
         "trek.errors": ["InputError", "TrekError"],
+        "trek.games.chance": ["Dice"],
+        "trek.games.outside.canvas": ["Canvas"],
+        "trek.games.outside.interface": ["Game"],
         "trek.log.ratings": ["RatingRow"],
         "trek.run.duel_result": ["DuelResult"],
     }

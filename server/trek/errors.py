@@ -1,4 +1,4 @@
-"""The two ways a command fails. Each message is complete, and is shown without a traceback."""
+"""The ways a command fails. Each message is complete, and is shown without a traceback."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +14,10 @@ class InputError(TrekError):
     """Bad usage or input. The message names the file, the field and the mend."""
 
     exit_code = 2
+
+
+class RulesFailed(TrekError):
+    """An outside game's code failed. The first line says how, and any traceback follows."""
 
 
 @contextmanager

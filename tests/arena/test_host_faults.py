@@ -26,6 +26,7 @@ from trek.bots import sandbox
 from trek.bots.spec import folder_spec
 from trek.bots.submission import packed
 from trek.errors import InputError
+from trek.games.registry import find_game
 from trek.match.record import GameRecord
 from trek.match.referee import SeatTotals
 from trek.table.clock import slow_clock
@@ -150,7 +151,9 @@ def test_a_slow_bot_takes_its_share_of_the_ladders_time(quick, least, most):
     scheduler = TwoCores(thinking)
 
     async def play():
-        ladder = Ladder(scheduler, LadderRules(["tricky-trek"], 2, 0.2, SLOW_CLOCK), Random(1))
+        ladder = Ladder(
+            scheduler, LadderRules([find_game("tricky-trek")], 2, 0.2, SLOW_CLOCK), Random(1)
+        )
         bots = [Absentee(Player(name=name, version="1")) for name in thinking]
         for _ in range(6000):
             ladder.match(bots)

@@ -6,7 +6,8 @@ import pytest
 from tests.games.playing import options_of, play, rotations, win_share
 from tests.games.test_conformance import playout
 from trek.errors import InputError
-from trek.games.house import HOUSE_BOTS, house_player
+from trek.games.game import HOUSE_BOTS
+from trek.games.house import house_player
 from trek.games.registry import GAMES
 from trek.games.tricky_trek.search import RoundModel, SearchingLion
 from trek.games.tricky_trek.state import State, choices, marked_row, view_of

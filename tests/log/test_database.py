@@ -110,7 +110,7 @@ def test_a_game_stored_step_by_step_keeps_its_secrets_until_it_ends(db):
         if record.result is None:
             assert audit_game(db, 1).result is None
             kept = secrets.of_game(db, record.started.game_id)
-            seen.append(kept == (record.dice_seed, record.openings))
+            seen.append(kept == (record.dice_seed, record.openings, []))
 
     game = play(field(2), journal=journal)
     assert seen and all(seen)

@@ -8,6 +8,7 @@ from tests.scripted import CRASH, ILLEGAL, SILENT, Scripted, events_of, field, p
 from trek.games.registry import GAMES
 from trek.log.audit import verified
 from trek.match.chain import head, unchain
+from trek.match.record import GameSecrets
 from trek.match.replay import Replayer
 from trek.match.setup import run_seed
 from trek.table.play import play_game, resume_game
@@ -100,7 +101,9 @@ def test_a_game_resumes_from_any_saved_step_and_sealed_picks_bind():
     for record in saved[:-1]:
         links = whole.links[: record.first + len(record.links)]
         resumed = fake_time.run(
-            resume_game(links, record.dice_seed, record.openings, field(2, seed=1), _no_journal)
+            resume_game(
+                links, GameSecrets(record.dice_seed, record.openings), field(2, seed=1), _no_journal
+            )
         )
         assert resumed.links[: len(links)] == links
         assert verified(resumed.links).result.faults == [0, 0]

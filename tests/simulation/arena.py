@@ -16,6 +16,7 @@ from trek.arena.calls import ArenaCalls
 from trek.arena.ladder import LadderRules
 from trek.arena.store import open_store
 from trek.bots.spec import BotSpec
+from trek.games.registry import find_game
 from trek.log.database import open_to_write
 from trek.log.index import RUNNING
 from trek.v1 import arena_pb2 as pb
@@ -29,7 +30,7 @@ class ArenaHost:
         self._run, self._world, self._witness = run, run.world, run.witness
         scenario = run.scenario
         games = [scenario.settings.game] if scenario.ladder else []
-        ladder = LadderRules(games, 2, 3000, scenario.settings.clock)
+        ladder = LadderRules(list(map(find_game, games)), 2, 3000, scenario.settings.clock)
         self._policy = Policy(ladder, WAIT_SECONDS, scenario.cores, submissions=True)
         self._arena = None
         self._begun = False

@@ -105,7 +105,7 @@ def hosted_seats_reuse_a_salt(real, seat_state, step, action):
 
 @plant(FAIR, secrets, "of_game")
 def hosted_openings_are_forgotten_on_resume(real, db, game_id):
-    return real(db, game_id)[0], {}
+    return real(db, game_id)._replace(openings={})
 
 
 @plant(FAIR, FairClock, "now")

@@ -4,40 +4,48 @@ import asyncio
 import os
 import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Self
 
 import click
 
 from trek.bots.spec import BotSpec
-from trek.errors import TrekError
-from trek.games.registry import find_game
-from trek.games.story import Story, describe_result
+from trek.errors import RulesFailed, TrekError
+from trek.games.outside.limits import MAX_ACTION_BYTES
+from trek.games.registry import title_of
+from trek.games.story import describe_result, story_of
 from trek.games.terminal import WIDTH
 from trek.inputs.text import printable, quoted
+from trek.match.messages import Question
 from trek.table.seat import AnswerSink, Bot, Seat
 from trek.v1.game_pb2 import Event
 from trek.v1.play_pb2 import GameEnd, GameStart, Turn
 from trekctl.output import note
 
-_MAX_LINE_BYTES = 4096
+_MAX_LINE_BYTES = 2 * MAX_ACTION_BYTES
+_MOST_LISTED = 400
 _HELP = "Type an action's number, its name or its first letters. `quit` leaves."
 
 
 def read_action(typed: str, legal: Sequence[str]) -> str | None:
-    """The one action meant: `3`, `Mouse`, `pig + mouse` and `m p` will all do."""
+    """The one action meant: `3`, `Mouse`, `pig + mouse` and `m p` will all do.
+
+    An action's own name wins over a number on the menu.
+    """
+    if own := [typed] if typed in legal else [a for a in legal if a.lower() == typed.lower()]:
+        return own[0] if len(own) == 1 else None
     words = re.findall(r"[^\W_]+", typed.lower())
     numbered = {str(number): action for number, action in enumerate(legal, 1)}
-    if len(words) == 1 and words[0] in numbered:
+    if len(words) == 1 and words[0] in numbered and not typed.startswith("-"):
         return numbered[words[0]]
     meant = [
         action
         for action in legal
-        if len(parts := action.split("+")) == len(words)
+        if len(parts := re.findall(r"[^\W_]+", action.lower())) == len(words)
         and any(all(map(str.startswith, parts, order)) for order in (words, words[::-1]))
     ]
-    return meant[0] if len(meant) == 1 else None
+    return meant[0] if len(meant) == 1 and words else None
 
 
 class Terminal:
@@ -59,8 +67,10 @@ class Terminal:
         self._run = asyncio.current_task()
         return _Human(spec, self) if spec.kind == "human" else None
 
-    async def ask(self, lines: Iterable[str], name: str, legal: Sequence[str]) -> str | None:
-        """None if the person has left."""
+    async def ask(
+        self, lines: Iterable[str], name: str, legal: Sequence[str], allows: Callable[[str], bool]
+    ) -> str | None:
+        """None if the person has left. `allows` judges what is not in `legal`."""
         async with self._taken:
             for line in [*lines, "", *_menu(legal)]:
                 note(line)
@@ -72,9 +82,13 @@ class Terminal:
                 if typed is None:
                     note("")
                     self._leave("the input has ended")
+                elif typed in legal:
+                    return typed
                 elif typed.lower() in ("q", "quit", "exit"):
                     self._leave("you have quit")
-                elif action := read_action(typed, legal):
+                elif typed not in ("", "?") and allows(typed):
+                    return typed
+                elif (action := read_action(typed, legal)) is not None:
                     return action
                 else:
                     asked_help = typed.lower() in ("", "?", "h", "help")
@@ -114,7 +128,9 @@ async def _read_stdin() -> bytes:
 
 
 def _menu(legal: Sequence[str]) -> list[str]:
-    items = [f"{number:3}) {action}" for number, action in enumerate(legal, 1)]
+    items = [f"{number:3}) {action}" for number, action in enumerate(legal[:_MOST_LISTED], 1)]
+    if len(legal) > _MOST_LISTED:
+        items.append(f"and {len(legal) - _MOST_LISTED:,} more")
     width = max(map(len, items)) + 1
     across = max(1, WIDTH // width)
     rows = (items[first : first + across] for first in range(0, len(items), across))
@@ -136,31 +152,46 @@ class _HumanSeat(Seat):
     def __init__(self, start: GameStart, sink: AnswerSink, terminal: Terminal) -> None:
         self._sink, self._terminal = sink, terminal
         self._names, self._name = start.players, start.players[start.seat]
-        game = find_game(start.game)
-        rules = game.rules(start.options, len(start.players), start.rules_version)
-        self._story = Story(rules, start.players, [start.seat])
+        self._story = story_of(
+            start.game, start.options, start.rules_version, start.players, [start.seat]
+        )
+        self._question: Question | None = None
         self._asking: asyncio.Task[None] | None = None
-        note(f"{game.title}: {self._name} has seat [{start.seat}]. {_HELP}")
+        note(
+            f"{title_of(start.game, start.options)}: {self._name} has seat [{start.seat}]. {_HELP}"
+        )
+
+    def ask(self, question: Question) -> None:
+        self._question = question
+        super().ask(question)
 
     def turn(self, turn: Turn) -> None:
+        self._story.show({turn.seat: turn.view.json})
         self._asking = asyncio.create_task(self._ask(turn, self._tell(turn.events)))
 
     def end(self, end: GameEnd | None) -> None:
         if self._asking:
             self._asking.cancel()
         if end is not None:
+            self._story.show({})
             for line in [*self._tell(end.events), "", *describe_result(end.result, self._names)]:
                 note(line)
             note("")
 
     async def _ask(self, turn: Turn, lines: list[str]) -> None:
         try:
-            action = await self._terminal.ask(lines, self._name, turn.legal)
+            action = await self._terminal.ask(lines, self._name, turn.legal, self._allows)
         except OSError as error:
             self._sink.crashed(f"its terminal failed: {error.strerror}")
         else:
-            if action:
+            if action is not None:
                 self._sink.choose(turn.step, action)
+
+    def _allows(self, action: str) -> bool:
+        try:
+            return self._question is not None and self._question.allows(action)
+        except RulesFailed:  # the referee meets it too, and stops the game
+            return True
 
     def _tell(self, events: Iterable[Event]) -> list[str]:
         told = [line for event in events for line in self._story.tell(event, drawings=False)]

@@ -5,13 +5,16 @@ from itertools import zip_longest
 
 from trek.api.games import GameResult
 from trek.inputs.text import plural, quoted
+from trek.log.index import STOPPED
 from trek.log.ratings import RatingRow
-from trek.v1.game_pb2 import Result
+from trek.v1.game_pb2 import ENDING_STOPPED, Result
 from trekctl.output import say, say_table
 
 
 def outcome(players: Sequence[str], result: GameResult | Result) -> str:
     """`1. alice (40)  2. bob (31, 2 faults)`."""
+    if result.ending in (STOPPED, ENDING_STOPPED):
+        return "stopped unrated, as its rules failed: " + ", ".join(players)
     if not result.ranks:
         return "running: " + ", ".join(players)
     forfeits = result.forfeits if isinstance(result, GameResult) else ()

@@ -43,6 +43,7 @@ COMMANDS = {
     },
     "Join an arena": {
         "login": ("login", "Remember an arena and your token."),
+        "rules": ("rules", "List an arena's games, or download one's rules file."),
         "connect": ("connect", "Seat a local bot in an arena."),
         "submit": ("submit", "Upload a bot's folder or archive to an arena."),
         "watch": ("watch", "Follow an arena's games live."),

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,28 @@ import click
 
 from trek.client.login import resolve
 from trek.errors import InputError
+from trek.games.registry import trust_file
 from trek.match.setup import CLOCK_RANGES, DEFAULT_CLOCK
 
 Command = Callable[..., None]
 
+GAME_HELP = "tricky-trek, echo-tango, a rules file, an installed game or openspiel:NAME."
+
+
+def _trust(context: click.Context, option: click.Parameter, paths: Sequence[Path]) -> None:
+    for path in () if context.resilient_parsing else paths:
+        trust_file(path)
+
+
+rules_option = click.option(
+    "--rules",
+    type=click.Path(path_type=Path),
+    multiple=True,
+    metavar="FILE",
+    expose_value=False,
+    callback=_trust,
+    help="An outside game's rules. They are run, and trusted from now on.",
+)
 db_option = click.option(
     "--db",
     type=click.Path(path_type=Path),

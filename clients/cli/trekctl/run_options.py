@@ -7,17 +7,17 @@ from typing import Any
 import click
 
 from trek.errors import InputError
-from trek.games.registry import DEFAULT_GAME, GAMES
+from trek.games.registry import DEFAULT_GAME
 from trek.inputs.text import quoted
 from trek.run.settings import RunSettings
-from trekctl.options import Command, clock_option, db_option
+from trekctl.options import GAME_HELP, Command, clock_option, db_option
 from trekctl.output import note
 
 
 def run_options(command: Command) -> Command:
     """Gives a command a `settings` argument."""
 
-    @click.option("--game", default=DEFAULT_GAME, show_default=True, help=" or ".join(GAMES))
+    @click.option("--game", default=DEFAULT_GAME, show_default=True, help=GAME_HELP)
     @click.option("--option", "pairs", multiple=True, metavar="K=V", help="One of the game's own.")
     @click.option("--seed", help="Makes deals and dice repeatable. Default: a secret random one.")
     @clock_option("move_ms", "Time for each answer.")

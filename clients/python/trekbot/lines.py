@@ -40,6 +40,7 @@ def play_lines(bot: Callbacks) -> None:
 
 def _answers(bot: Callbacks) -> Iterator[dict[str, Any]]:
     game_id = kind = ""
+    outside = False
     faults: list[int] = []
     for text in sys.stdin.buffer:
         received, line = monotonic(), json.loads(text)
@@ -47,15 +48,27 @@ def _answers(bot: Callbacks) -> Iterator[dict[str, Any]]:
         for event in line.get("events", ()):
             if "fault" in event:
                 faults[event["fault"]["seat"]] += 1
+        if outside and "events" in line:
+            line["events"] = list(map(_as_json_arm, line["events"]))
         match line["type"]:
             case "start":
                 if game_id:  # broken off without an end
                     bot.end(game_id, None)
                 game_id, kind = line["game_id"], line["game"].replace("-", "_")
                 faults = [0] * len(line["players"])
-                bot.start(_parse(line, GameStart(), options={kind: line["options"]}))
+                outside = "rules" in line
+                options = (
+                    {"outside": {"json": json.dumps(line["options"])}}
+                    if outside
+                    else {kind: line["options"]}
+                )
+                start = _parse(line, GameStart(), options=options)
+                if outside:
+                    start.options.outside.rules_digest = bytes.fromhex(line["rules"])
+                bot.start(start)
             case "turn":
-                turn = _parse(line, Turn(), view={kind: line["view"]})
+                view = {"json": json.dumps(line["view"])} if outside else {kind: line["view"]}
+                turn = _parse(line, Turn(), view=view)
                 answer["action"] = bot.turn(turn, received)
             case "end":
                 result = {key: line[key] for key in ("ranks", "scores")} | {"faults": faults}
@@ -65,6 +78,10 @@ def _answers(bot: Callbacks) -> Iterator[dict[str, Any]]:
                 game_id = ""
         if "id" in line:
             yield answer
+
+
+def _as_json_arm(event: dict[str, Any]) -> dict[str, Any]:
+    return event if "fault" in event or "forfeit" in event else {"json": json.dumps(event)}
 
 
 def _parse(line: dict[str, Any], message: M, **changes: object) -> M:

@@ -1,7 +1,9 @@
-"""The typed views and options of the games that come with trekctl."""
+"""Views and options: typed for the games that come with trekctl, and dicts for any other."""
+
+from typing import Any
 
 from trek.v1.echo_tango_pb2 import EchoTangoOptions, EchoTangoView
 from trek.v1.tricky_trek_pb2 import TrickyTrekOptions, TrickyTrekView
 
-GameView = TrickyTrekView | EchoTangoView
-GameOptions = TrickyTrekOptions | EchoTangoOptions
+GameView = TrickyTrekView | EchoTangoView | dict[str, Any]
+GameOptions = TrickyTrekOptions | EchoTangoOptions | dict[str, Any]

@@ -2,11 +2,14 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from random import Random
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from trek.games.plain import unwrapped
-from trek.v1.game_pb2 import Event, Options
+from trek.v1.game_pb2 import Event, Options, View
 from trekbot.messages import GameView
+
+if TYPE_CHECKING:
+    from trek.games.game import SearchRules
 
 T = TypeVar("T")
 
@@ -16,6 +19,9 @@ class _RandomDice:
 
     def __init__(self, random: Random) -> None:
         self._random = random
+
+    def below(self, bound: int) -> int:
+        return self._random.randrange(bound)
 
     def roll(self) -> int:
         return int(self._random.random() * 6) + 1
@@ -27,7 +33,7 @@ class _RandomDice:
 class Position:
     """A point in a game at which someone must decide, or its end. It never changes.
 
-    Positions are equal, and hash alike, if they differ only in the order of unseen cards.
+    Positions are equal, and hash alike, if they differ only in what no seat can see.
     """
 
     __slots__ = ("_model", "_rules", "_state")
@@ -82,21 +88,32 @@ class Position:
 
 
 class Model:
-    """Follows one game's public events, only as far as it is asked to."""
+    """Works out one game's positions: from its public events, or in an outside game from a view."""
 
     def __init__(
         self, name: str, options: Options, seats: int, version: int | None, random: Random
     ) -> None:
-        from trek.games.registry import GAMES
+        from trek.games.registry import GAMES, game_of
 
-        version = version or GAMES[name].version
-        self.rules = GAMES[name].rules(options, seats, version)
+        game = game_of(name, options)
+        version = version or game.version
+        if name not in GAMES:  # JSON lines give only the digest, and the rules know the rest
+            given, options = options, game.options()
+            options.outside.json = given.outside.json
+        rules = game.rules(options, seats, version)
+        self._spectator = rules.spectator() if name in GAMES else None
+        if self._spectator is None:
+            from trek.games.outside.forward import ForwardRules
+
+            rules = self._forward = ForwardRules(rules)
+        self.rules: SearchRules[Any] = rules
         self.setup = name, version, seats, options.SerializeToString(deterministic=True)
         self.dice = _RandomDice(random)
-        self._spectator = self.rules.spectator()
         self._seen = 0
 
-    def position(self, history: Sequence[Event]) -> Position:
+    def position(self, history: Sequence[Event], view: View, seat: int) -> Position:
+        if self._spectator is None:
+            return Position(self, self._forward.guess(unwrapped(view), seat, self.dice))
         for event in history[self._seen :]:
             self._spectator.see(event)
         self._seen = len(history)

@@ -82,6 +82,7 @@ class Session:
         request = PlayRequest()
         hello = request.messages.add().hello
         hello.protocol, hello.max_games = PROTOCOL, self._max_games
+        hello.outside_games = True
         hello.game_ids.extend(self._games)
         return request
 

@@ -6,7 +6,7 @@ from random import Random
 from time import monotonic
 from typing import Any
 
-from trek.games.plain import unwrapped
+from trek.games.plain import plain, unwrapped
 from trek.v1 import play_pb2
 from trek.v1.game_pb2 import Event, Result
 from trekbot.messages import GameOptions, GameView
@@ -20,7 +20,7 @@ class SeatContext:
         self.start = start
         self.memory: dict[Any, Any] = {}
         self.unread: list[Sequence[Event]] = []
-        self._history: list[Event] = []
+        self._history: list[Any] = []
 
     @cached_property
     def random(self) -> Random:
@@ -37,9 +37,13 @@ class SeatContext:
         self.unread.append(turn.events)
         return Turn(self, turn, received)
 
-    def history(self) -> Sequence[Event]:
+    def readable(self, events: Sequence[Event]) -> Sequence[Any]:
+        """An outside game's events are dicts, its faults and forfeits too."""
+        return list(map(plain, events)) if self.start.options.HasField("outside") else events
+
+    def history(self) -> Sequence[Any]:
         for events in self.unread:
-            self._history.extend(events)
+            self._history.extend(self.readable(events))
         self.unread.clear()
         return self._history
 
@@ -56,7 +60,7 @@ class Start:
 
     @property
     def game(self) -> str:
-        """Its name, as `--game` takes it."""
+        """Its name, such as `tricky-trek`."""
         return self._context.start.game
 
     @property
@@ -85,13 +89,13 @@ class Start:
         return self._context.memory
 
     @property
-    def history(self) -> Sequence[Event]:
-        """Every public event so far."""
+    def history(self) -> Sequence[Any]:
+        """Every public event so far: `Event` messages, or in an outside game dicts."""
         return self._context.history()
 
 
 class Turn(Start):
-    """A decision to make. Answer with one of `legal`."""
+    """A decision to make. Answer with one of `legal`, or any other action that the rules allow."""
 
     def __init__(self, context: SeatContext, turn: play_pb2.Turn, received: float) -> None:
         self._context = context
@@ -110,9 +114,9 @@ class Turn(Start):
         return view
 
     @property
-    def events(self) -> Sequence[Event]:
+    def events(self) -> Sequence[Any]:
         """What happened in public since your last turn."""
-        return self._turn.events
+        return self._context.readable(self._turn.events)
 
     @property
     def time_left_ms(self) -> float:
@@ -125,8 +129,8 @@ class Turn(Start):
         return self._turn.bank_ms
 
     def position(self) -> Position:
-        """The game as it stands, to search from. Each call shuffles the unseen cards anew."""
-        return self._context.model.position(self.history)
+        """The game as it stands, to search from. Each call guesses what is unseen anew."""
+        return self._context.model.position(self.history, self._turn.view, self.seat)
 
 
 class End(Start):
@@ -142,9 +146,9 @@ class End(Start):
         return self._end.result
 
     @property
-    def events(self) -> Sequence[Event]:
+    def events(self) -> Sequence[Any]:
         """What happened in public since your last turn."""
-        return self._end.events
+        return self._context.readable(self._end.events)
 
     @property
     def receipt(self) -> str:

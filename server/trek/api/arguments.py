@@ -20,6 +20,7 @@ _WORDS: dict[Any, str] = {
     float: "a number",
     bool: "True or False",
     PathLike: "a path",
+    type: "a class",
     Callable: "a function",
     Mapping: "a dict",
     Iterable: "a list",

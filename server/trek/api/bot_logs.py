@@ -13,7 +13,7 @@ from trek.inputs.text import quoted
 from trek.match.chain import Link, naming_log, unchain
 from trek.match.record import GameRecord, Output
 from trek.match.referee import BEFORE_PLAY
-from trek.match.replay import opening
+from trek.match.replay import opened_log, opening
 from trek.v1.game_pb2 import Answer, FaultKind
 from trek.v1.log_pb2 import LogEvent
 
@@ -42,9 +42,10 @@ def logs(
     """Each step at which a bot printed or had a fault, in a result or in `db`'s game of that id."""
     game_id, links, outputs = _found(game, db)
     with naming_log(f"game {game_id}"):
-        log = unchain(links, LogEvent)
+        log = opened_log(unchain(links, LogEvent))
         names = [player.name for player in opening(log).players]
     check_seat(seat, len(names))
+    names.append("the rules")
     texts: defaultdict[tuple[int, int], str] = defaultdict(str)
     for output in outputs:
         texts[output.step, output.seat] += output.text

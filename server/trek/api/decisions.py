@@ -7,7 +7,8 @@ from typing import Any
 from trek.api.arguments import checked
 from trek.api.backend import Db, absolute, open_backend
 from trek.api.games import find_games
-from trek.games.plain import plain, unwrapped
+from trek.games.plain import plain_unwrapped
+from trek.games.registry import AnyGame
 from trek.log.index import FINISHED
 from trek.match.chain import Link, naming_log
 from trek.match.replay import Replayer
@@ -31,7 +32,7 @@ class Decision:
 def decisions(
     db: Db,
     *,
-    game: str | None = None,
+    game: AnyGame | None = None,
     tournament: str | None = None,
     bot: str | None = None,
     last: int | None = None,
@@ -69,7 +70,7 @@ def _decisions(links: list[Link]) -> list[Decision]:
             step,
             seat,
             players[seat].name,
-            plain(unwrapped(referee.rules.view(state, seat))),
+            plain_unwrapped(referee.rules.view(state, seat)),
             list(legal[seat]),
             action,
             ranks[seat],

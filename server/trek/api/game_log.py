@@ -7,7 +7,7 @@ from pathlib import Path
 from trek.api.backend import Db, open_backend
 from trek.errors import InputError
 from trek.log.export import export_lines, read_export
-from trek.log.index import FINISHED
+from trek.log.index import RUNNING
 from trek.match.chain import Link, naming_log
 
 
@@ -20,7 +20,7 @@ def finished_log(game: str | Path, db: Db | None) -> Iterator[list[Link]]:
         return
     with open_backend(db).archive() as archive:
         row = archive.find(game).game
-        if row.status != FINISHED:
+        if row.status == RUNNING:
             raise InputError(f"game {row.game_id} is still running; try `trekctl watch`")
         with naming_log(f"game {row.game_id}"):
             yield archive.links(row.game_id)

@@ -12,8 +12,9 @@ from trek.api.backend import Db, absolute, open_backend
 from trek.api.game_log import finished_log
 from trek.client.login import Login
 from trek.errors import TrekError
-from trek.games.registry import find_game
+from trek.games.registry import GAMES, OPENSPIEL, AnyGame, find_game, is_path
 from trek.inputs.limits import check_range
+from trek.inputs.text import keyword
 from trek.log.archive import Query
 from trek.log.index import FINISHED, Listing
 from trek.match.chain import Link
@@ -24,7 +25,7 @@ MAX_LAST = 1_000_000
 
 @dataclass(frozen=True)
 class GameResult:
-    """One game. Lists are by seat; `ranks` and `scores` are empty while it is running."""
+    """One game. Lists are by seat; `ranks` and `scores` are empty unless it is finished."""
 
     game_id: str
     game: str
@@ -105,7 +106,7 @@ def log_of(
 def list_games(
     db: Db,
     *,
-    game: str | None = None,
+    game: AnyGame | None = None,
     tournament: str | None = None,
     bot: str | None = None,
     last: int | None = None,
@@ -114,14 +115,24 @@ def list_games(
     return list(find_games(db, game, tournament, bot, last))
 
 
+def stored_name(db: Db | None, game: AnyGame | None) -> str | None:
+    """To choose games by. One that is on the record can be named without its rules."""
+    if isinstance(game, str) and keyword(game) not in GAMES and not is_path(game):
+        name = keyword(game)
+        name = name.replace("-", "_") if name.startswith(OPENSPIEL) else name
+        with open_backend(db).archive() as archive:
+            if any(archive.games(Query(name, limit=1))):
+                return name
+    return None if game is None else find_game(game).name
+
+
 def find_games(
-    db: Db, game: str | None, tournament: str | None, bot: str | None, last: int | None
+    db: Db, game: AnyGame | None, tournament: str | None, bot: str | None, last: int | None
 ) -> Iterator[GameResult]:
     """Oldest first, read as they are asked for. Bad input is refused at once."""
     if last is not None:
         check_range("last", last, 1, MAX_LAST)
-    kind = None if game is None else find_game(game).name
-    query = Query(kind, tournament, bot, newest_first=bool(last), limit=last)
+    query = Query(stored_name(db, game), tournament, bot, newest_first=bool(last), limit=last)
 
     def read() -> Iterator[GameResult]:
         with open_backend(db).archive() as archive:

@@ -9,7 +9,7 @@ from trek.api.arguments import check_type, checked
 from trek.api.backend import absolute
 from trek.api.games import GameResult, result_of
 from trek.bots.spec import BotSpec, folder_spec, parse_spec
-from trek.games.registry import DEFAULT_GAME
+from trek.games.registry import DEFAULT_GAME, AnyGame
 from trek.inputs.text import as_name, checked_name
 from trek.log.index import listing
 from trek.match.record import GameRecord
@@ -31,7 +31,7 @@ AnyBot = Callable[[Turn], str] | str | PathLike[str]
 def play(
     bots: Iterable[AnyBot] | Mapping[str, AnyBot],
     *,
-    game: str = DEFAULT_GAME,
+    game: AnyGame = DEFAULT_GAME,
     games: int = 1,
     seed: int | str | None = None,
     options: Mapping[str, object] | None = None,
@@ -66,7 +66,7 @@ def duel(
     new: AnyBot,
     old: AnyBot,
     *,
-    game: str = DEFAULT_GAME,
+    game: AnyGame = DEFAULT_GAME,
     seed: int | str | None = None,
     options: Mapping[str, object] | None = None,
     db: str | PathLike[str] | None = None,

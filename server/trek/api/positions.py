@@ -5,7 +5,7 @@ from random import Random
 
 from trek.api.arguments import checked
 from trek.games.chance import Chance, derive
-from trek.games.registry import DEFAULT_GAME, find_game
+from trek.games.registry import DEFAULT_GAME, AnyGame, find_game
 from trek.match.setup import deal_seed, dice_seed, run_seed
 from trek.v1.log_pb2 import Fixture
 from trekbot.model import Model, Position
@@ -13,14 +13,15 @@ from trekbot.model import Model, Position
 
 @checked
 def new_game(
-    game: str = DEFAULT_GAME,
+    game: AnyGame = DEFAULT_GAME,
     *,
-    seats: int = 2,
+    seats: int | None = None,
     seed: int | str | None = None,
     options: Mapping[str, object] | None = None,
 ) -> Position:
     """The position at the first decision. A seed deals as it does the first game of `play`."""
     found, root = find_game(game), run_seed(seed)
+    seats = found.seats[0] if seats is None else seats
     model = Model(found.name, found.options(options), seats, None, Random(derive(root, "model")))
     state, _ = model.rules.start(
         Chance(deal_seed(root, Fixture())), Chance(dice_seed(root, Fixture()))

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from trek.api.arguments import checked
 from trek.api.backend import Db, open_backend
+from trek.api.games import stored_name
 from trek.errors import InputError
-from trek.games.registry import find_game
+from trek.games.registry import AnyGame, find_game
 from trek.inputs.text import keyword, quoted
 from trek.log.archive import Query
 from trek.log.ratings import RatingRow, rating_row, results_by_game
@@ -20,7 +21,7 @@ from trek.rating.results import Results
 def ratings(
     db: Db | None = None,
     *,
-    game: str | None = None,
+    game: AnyGame | None = None,
     tournament: str | None = None,
     from_csv: str | PathLike[str] | None = None,
     method: str = "ml",
@@ -37,7 +38,7 @@ def ratings(
             raise InputError("choose one of --from and --tournament")
         results = _from_sheet(Path(from_csv), game)
     else:
-        kind = None if game is None else find_game(game).name
+        kind = stored_name(db, game)
         with open_backend(db).archive() as archive:
             winner_only = tournament is not None and archive.scoring(tournament) == "winner"
             results = results_by_game(archive.games(Query(kind, tournament)), winner_only)
@@ -71,10 +72,11 @@ def _noted(row: RatingRow, note: str) -> RatingRow:
     return replace(row, note="; ".join(filter(None, [note, row.note])))
 
 
-def _from_sheet(sheet: Path, game: str | None) -> dict[str, Results]:
+def _from_sheet(sheet: Path, game: AnyGame | None) -> dict[str, Results]:
     results = read_results(sheet)
     if game is None:
         return results
+    game = game if isinstance(game, str) else find_game(game).name
     name = keyword(game)
     chosen = results.get(name, results.get(""))
     if chosen is None:

@@ -1,7 +1,9 @@
 """A finished game, step by step."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from os import PathLike
 from typing import Any
 
@@ -10,15 +12,20 @@ from trek.api.backend import Db
 from trek.api.game_log import check_seat
 from trek.api.games import GameResult, log_of
 from trek.errors import InputError
-from trek.games.plain import plain, unwrapped
+from trek.games.plain import enum_name, json_object, plain, plain_unwrapped
+from trek.games.registry import game_at_hand
 from trek.inputs.text import plural, printable
 from trek.match.chain import Link, head, unchain
-from trek.match.narration import Narrator
-from trek.match.replay import Replayer
-from trek.v1.game_pb2 import Result
-from trek.v1.log_pb2 import LogEvent
+from trek.match.narration import Narrator, Views
+from trek.match.replay import Replayer, check_shape, opened_log, opening
+from trek.v1.game_pb2 import FaultKind
+from trek.v1.log_pb2 import LogEvent, Resolved, Started
 
 Json = dict[str, Any]
+
+_UNVERIFIED = (
+    "NOT verified: this is the host's word. To check it, name its rules with --rules FILE."
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,10 @@ class Step:
 
 @dataclass(frozen=True)
 class Replay:
-    """A verified game. `events` are those before the first step, and `view` is the last one."""
+    """A game. `events` are those before the first step, and `view` is the last one.
+
+    It is `verified` unless its rules are not at hand. Then it has no legal actions.
+    """
 
     game_id: str
     game: str
@@ -59,6 +69,7 @@ class Replay:
     faults: list[int]
     ending: str | None
     head: str
+    verified: bool = True
 
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
@@ -97,18 +108,11 @@ def replay(
 
 
 def _replayed(links: Sequence[Link], seat: int | None, step: int | None) -> Replay:
-    replayer = Replayer(links)
-    referee, started = replayer.referee, replayer.referee.started
+    log = unchain(links, LogEvent)
+    started = opening(log)
     check_seat(seat, len(started.players))
-
-    def view() -> Json:
-        return plain(unwrapped(referee.rules.view(referee.state, seat)))
-
-    steps = []
-    for resolved in replayer.steps():
-        legal = {each: list(referee.legal[each]) for each in referee.legal if seat in (None, each)}
-        answers = [Answer(**plain(answer)) for answer in resolved.answers]
-        steps.append(Step(legal, view(), resolved.step, answers, list(map(plain, resolved.events))))
+    verified = seat is not None or _has_rules(started)
+    steps, view = _played_again(links, seat) if verified else _as_logged(log)
     if step is not None and step not in range(len(steps)):
         had = f"steps 0 to {len(steps) - 1}" if steps else "no steps: nobody had to decide"
         raise InputError(f"--step {step}: this game has {had}")
@@ -116,21 +120,68 @@ def _replayed(links: Sequence[Link], seat: int | None, step: int | None) -> Repl
         started.game_id,
         started.game,
         [player.name for player in started.players],
-        plain(unwrapped(started.options)),
+        plain_unwrapped(started.options),
         list(map(plain, started.events)),
         steps if step is None else [steps[step]],
-        view(),
-        **plain(referee.result or Result()),
+        view,
+        **plain(log[-1].ended.result),
         head=head(links).hex(),
+        verified=verified,
     )
 
 
+def _has_rules(started: Started) -> bool:
+    """If its game is impossible, the replay is left to say so."""
+    with suppress(InputError):
+        return game_at_hand(started.game, started.options) is not None
+    return True
+
+
+def _played_again(links: Sequence[Link], seat: int | None) -> tuple[list[Step], Json]:
+    replayer = Replayer(links)
+    referee, steps = replayer.referee, []
+    for resolved in replayer.steps():
+        legal = {each: list(referee.legal[each]) for each in referee.legal if seat in (None, each)}
+        steps.append(_step(legal, plain_unwrapped(referee.view(seat)), resolved))
+    return steps, plain_unwrapped(referee.view(seat))
+
+
+def _as_logged(log: Sequence[LogEvent]) -> tuple[list[Step], Json]:
+    check_shape(log, finished=True)
+    steps, view = [], log[0].started.view
+    for resolved in (each.resolved for each in opened_log(log) if each.HasField("resolved")):
+        steps.append(_step({}, json_object(view), resolved))
+        view = resolved.view or view
+    return steps, json_object(view)
+
+
+def _step(legal: dict[int, list[str]], view: Json, resolved: Resolved) -> Step:
+    answers = [
+        Answer(a.seat, a.action, a.salt.hex(), a.think_us, enum_name(FaultKind, a.fault))
+        for a in resolved.answers
+    ]
+    return Step(legal, view, resolved.step, answers, list(map(plain, resolved.events)))
+
+
+def _private_views(links: Sequence[Link], seats: Sequence[int]) -> Iterator[Views]:
+    """Of an outside game: at the start, and after each step."""
+    replayer = Replayer(links)
+    for _ in chain(replayer.steps(), [None]):
+        yield {seat: replayer.referee.view(seat).json for seat in seats}
+
+
 def _lines(replay: Replay, links: Sequence[Link], seat: int | None, step: int | None) -> list[str]:
-    log = unchain(links, LogEvent)
-    narrator = Narrator(log[0].started, range(len(replay.players)) if seat is None else [seat])
+    log = opened_log(unchain(links, LogEvent))
+    shown = range(len(replay.players)) if seat is None else [seat]
+    narrator = Narrator(log[0].started, shown)
+    has_views = replay.verified and log[0].started.options.HasField("outside")
+    private = _private_views(links, shown) if has_views else iter(())
     lines = []
     for logged in log:
+        views = None if logged.HasField("sealed") else next(private, None)
         if logged.HasField("resolved") and logged.resolved.step == step:
-            return [*narrator.title, *narrator.tell_in_full(logged.resolved, replay.steps[0].legal)]
-        lines += narrator.tell(logged)
-    return [*narrator.title, *lines, f"Verified. Receipt: {replay.head}"]
+            lines = list(narrator.tell_in_full(logged.resolved, replay.steps[0].legal, views))
+            return [*narrator.title, *lines, *([] if replay.verified else [_UNVERIFIED])]
+        lines += narrator.tell(logged, views)
+    verdict = f"Verified. Receipt: {replay.head}" if replay.verified else _UNVERIFIED
+    return [*narrator.title, *lines, verdict]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from trek.api.game_log import finished_log, is_file
 from trek.api.games import GameResult
 from trek.client.login import Login
 from trek.errors import InputError, TrekError
+from trek.games.registry import MissingRules, trust_file
 from trek.inputs.text import quoted
 from trek.log import tournament_games, tournaments
 from trek.log.audit import RowsDiffer, audit_game, audit_keys, verified
@@ -31,6 +33,8 @@ class Verification:
     tournaments: int
     running: int
     problems: list[str]
+    # Those of `games` whose rules are said to have failed. That is not checked.
+    stopped: int = 0
 
     def __bool__(self) -> bool:
         return self.ok
@@ -43,6 +47,9 @@ class LogCheck(NamedTuple):
     name: str | None = None
     head: str | None = None
     problem: str | None = None
+    # Why it could not be checked, which is no fault of the log's.
+    missing: MissingRules | None = None
+    stopped: bool = False
 
 
 @checked
@@ -52,11 +59,15 @@ def verify(
     games: Iterable[str | GameResult] = (),
     tournament: str | None = None,
     head: str | None = None,
+    rules: str | PathLike[str] | None = None,
 ) -> Verification:
     """Checks an exported game, or all of a database, or just its `games` or one `tournament`.
 
     `head` is a receipt that one of the logs must end in. A bad log is reported, not raised.
+    `rules` is a rules file to trust, from now on. Raises InputError if a game's rules are lacking.
     """
+    if rules is not None:
+        trust_file(Path(rules))
     source = db_or_export
     ids = [game.game_id if isinstance(game, GameResult) else game for game in games]
     for game in ids:
@@ -87,17 +98,25 @@ def summed_up(
             raise InputError("--head takes a receipt: 64 hex digits, or at least its first 16")
     counts = {"game": 0, "tournament": 0, RUNNING: 0}
     problems, matched = [], receipt is None
+    missing, stopped = None, 0
     for check in checks:
-        if check.problem:
+        stopped += check.stopped
+        if check.missing:
+            missing = missing or check.missing
+        elif check.problem:
             problems.append(check.problem)
         else:
             counts[check.kind if check.head else RUNNING] += 1
             matched = matched or (check.head or "").startswith(receipt or "")
             on_sound(check)
+    if missing and not problems:
+        raise missing
+    if missing:
+        problems.append(f"some games were not checked: {missing}")
     if not matched and not problems:
         problems.append(f"no log checked ends in the receipt {receipt}: it is not what was played")
     return Verification(
-        not problems, counts["game"], counts["tournament"], counts[RUNNING], problems
+        not problems, counts["game"], counts["tournament"], counts[RUNNING], problems, stopped
     )
 
 
@@ -109,6 +128,8 @@ def _game(db: Db, game: str | Path) -> LogCheck:
                 return _sound(record)
         with finished_log(game, db) as links:
             return _sound(verified(links))
+    except MissingRules as error:
+        return LogCheck("game", missing=error)
     except (BadLog, RowsDiffer, StorageError) as error:
         return LogCheck("game", problem=str(error))
 
@@ -141,10 +162,12 @@ def _all(source: Db, tournament: str | None, progress: Progress = ignore) -> Ite
 def _stored(db: Database, key: int) -> LogCheck:
     try:
         return _sound(audit_game(db, key))
+    except MissingRules as error:
+        return LogCheck("game", missing=error)
     except TrekError as error:
         return LogCheck("game", problem=str(error))
 
 
 def _sound(record: GameRecord) -> LogCheck:
     final = None if record.result is None else head(record.links).hex()
-    return LogCheck("game", record.started.game_id, final)
+    return LogCheck("game", record.started.game_id, final, stopped=record.stopped)

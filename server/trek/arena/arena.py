@@ -6,15 +6,19 @@ import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from trek.arena import entrants, tournament_entry
 from trek.arena.builder import Builder
 from trek.arena.journal import Journal
 from trek.arena.ladder import Ladder, LadderRules
+from trek.arena.remote_bot import RemoteBot
 from trek.arena.scheduler import Scheduler
 from trek.arena.store import Store
 from trek.arena.tournaments import HostedTournament
 from trek.errors import InputError, TrekError
+from trek.games.game import GameSpec
+from trek.games.registry import GAMES, MissingRules, game_of
 from trek.inputs.text import plural, quoted
 from trek.log import tournaments
 from trek.log.archive import LocalArchive, Query
@@ -44,13 +48,15 @@ class Policy:
     # Submitted bots that may play at once.
     cores: int
     submissions: bool
+    # Those that submissions are checked on. The ladder's are among them.
+    games: Sequence[GameSpec[Any]] = tuple(GAMES.values())
 
 
 class Arena:
     def __init__(self, store: Store, policy: Policy) -> None:
-        self.store = store
+        self.store, self.games = store, policy.games
         self.journal = Journal(self._commit)
-        self.builder = Builder(store, policy.ladder.clock, policy.submissions)
+        self.builder = Builder(store, policy.ladder.clock, policy.games, policy.submissions)
         self.scheduler = Scheduler(
             store, self.journal, self.builder, wait=policy.wait, cores=policy.cores
         )
@@ -59,7 +65,7 @@ class Arena:
         # The token hash of each entrant that is not revoked, as of a moment ago.
         self.admitted = entrants.valid_hashes(store.on_loop)
         self._ladder = Ladder(self.scheduler, policy.ladder)
-        self.scheduler.on_arrival = self._ladder.welcome
+        self.scheduler.on_arrival = self._welcome
         self._tasks: set[asyncio.Task[None]] = set()
 
     def open(self) -> None:
@@ -72,12 +78,15 @@ class Arena:
         unfinished.update(game.tournament for game in running if game.tournament)
         for name in filter(unfinished.__contains__, owned):
             try:
-                self._hold(Tournament(db, name))
+                tournament = Tournament(db, name)
+                game_of(tournament.settings.game, tournament.settings.options)
+                self._hold(tournament)
             except TrekError as error:
                 logger.error("cannot resume tournament %r: %s", name, error)
         for game in running:
             try:
                 started = opening(unchain(archive.links(game.game_id)[:1], LogEvent))
+                game_of(started.game, started.options)
             except TrekError as error:
                 logger.error("cannot resume game %s: %s", game.game_id, error)
                 continue
@@ -136,6 +145,11 @@ class Arena:
 
         try:
             tournament, cutoff_ms = await self.store.write(enter)
+        except MissingRules:
+            raise InputError(
+                f"this arena does not have those rules of {quoted(settings.game)}, and runs no "
+                "code that it is sent; start it with `trekctl serve --game FILE`"
+            ) from None
         except tournament_entry.NotYet as not_yet:
             if self.builder.no_sandbox and cutoff_ms <= now_ms:
                 raise InputError(f"{not_yet}, but {self.builder.no_sandbox}") from None
@@ -157,6 +171,12 @@ class Arena:
 
         if hosted := self.hosted_tournaments.get(await self.store.write(work)):
             hosted.look_again()
+
+    def _welcome(self, bot: RemoteBot) -> None:
+        self._ladder.welcome(bot)
+        hosts_outside = any(hosted.is_outside for hosted in self.hosted_tournaments.values())
+        if hosts_outside or any(game.name not in GAMES for game in self.games):
+            bot.warn_if_too_old()
 
     async def _commit(self, records: Sequence[GameRecord]) -> None:
         again = self.journal.trouble is not None

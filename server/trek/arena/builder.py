@@ -9,10 +9,10 @@ import logging
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from trek.arena import submissions
 from trek.arena.store import Store
@@ -25,6 +25,7 @@ from trek.bots.spec import BotSpec
 from trek.bots.unpacked import remove_folder
 from trek.check.trials import check_bot
 from trek.errors import InputError, TrekError
+from trek.games.game import GameSpec
 from trek.table.seat import MissingToolchain
 from trek.v1.game_pb2 import Clock
 
@@ -37,7 +38,9 @@ logger = logging.getLogger("trek")
 
 
 class Builder:
-    def __init__(self, store: Store, clock: Clock, takes_submissions: bool) -> None:
+    def __init__(
+        self, store: Store, clock: Clock, games: Sequence[GameSpec[Any]], takes_submissions: bool
+    ) -> None:
         # Why submissions are refused, if they are.
         self.closed = "" if takes_submissions else "its organiser has turned them off"
         # Why no submitted bot can run, if none can.
@@ -51,7 +54,7 @@ class Builder:
         self.latest = submissions.last_good(store.on_loop)
         # The entrants whose upload has ended and is not yet stored, each with its time.
         self.arriving: dict[str, int] = {}
-        self._store, self._clock = store, clock
+        self._store, self._clock, self._games = store, clock, games
         self._root = Path(f"{store.path.resolve()}.bots")
         # A folder that a game needs is rebuilt beside the checks, not behind them.
         self._unpacking, self._rebuilding = asyncio.Lock(), asyncio.Lock()
@@ -135,7 +138,7 @@ class Builder:
         try:
             spec = await self._make(entrant, version)
             require_command(spec, sandbox=True)
-            findings = await check_bot(spec, self._clock, sandbox=True)
+            findings = await check_bot(spec, self._clock, games=self._games, sandbox=True)
             good = not any(finding.is_problem for finding in findings)
             report = "\n".join(f"{finding.trial}: {finding.message}" for finding in findings)
         except InputError as error:

@@ -12,7 +12,7 @@ import grpc
 from google.protobuf.message import DecodeError
 from grpc import StatusCode
 
-from trek.arena import entrants, queries, submissions
+from trek.arena import entrants, queries, rules_files, submissions
 from trek.arena.access import PLAY_COST, UNREADABLE, AccessControl, Caller, Denied
 from trek.arena.arena import Arena
 from trek.bots.archives import check_packed
@@ -81,6 +81,18 @@ class ArenaCalls(ArenaServiceServicer):
             return pb.GetCallerResponse(
                 name=caller.name, organiser=caller.organiser, no_submissions=closed
             )
+
+    async def ListRules(
+        self, request: pb.ListRulesRequest, context: Context
+    ) -> pb.ListRulesResponse:
+        async with self._admit(context, "anyone"):
+            listed = await self._read(lambda db: rules_files.listed(db, self._arena.games))
+            return pb.ListRulesResponse(rules=listed)
+
+    async def GetRules(self, request: pb.GetRulesRequest, context: Context) -> pb.GetRulesResponse:
+        async with self._admit(context, "anyone"):
+            source = await self._read(lambda db: rules_files.source(db, self._arena.games, request))
+            return pb.GetRulesResponse(source=source)
 
     async def ListGames(
         self, request: pb.ListGamesRequest, context: Context

@@ -11,7 +11,7 @@ import unicodedata
 from typing import NamedTuple
 
 from trek.errors import InputError, suggest
-from trek.games.house import HOUSE_BOTS
+from trek.games.game import HOUSE_BOTS
 from trek.inputs.text import checked_name, quoted
 from trek.log.database import Database
 

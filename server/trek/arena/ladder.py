@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 from trek.arena.scheduler import Scheduler, house_bot
 from trek.arena.submitted_bot import SubmittedBot
-from trek.games.house import HOUSE_BOTS
-from trek.games.registry import find_game
+from trek.games.game import HOUSE_BOTS, GameSpec
+from trek.games.outside.limits import MAX_SEATS
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import Database
 from trek.log.index import FINISHED
@@ -44,11 +45,15 @@ _Key = tuple[str, str]
 @dataclass(frozen=True)
 class LadderRules:
     # With none, the ladder is off.
-    games: Sequence[str]
-    seats: int
+    games: Sequence[GameSpec[Any]]
+    # With None, the fewest that each game takes.
+    seats: int | None
     # Seconds between a settled bot's games.
     rest: float
     clock: Clock
+
+    def seats_at(self, game: GameSpec[Any]) -> int:
+        return self.seats or game.seats[0]
 
 
 @dataclass(slots=True)
@@ -71,8 +76,12 @@ class Ladder:
         self._scheduler, self._rules = scheduler, rules
         self._random = random or Random()
         self._now = asyncio.get_running_loop().time
-        self._options = {game: find_game(game).options() for game in rules.games}
+        self._options = {game.name: game.options() for game in rules.games}
         self._house = {name: house_bot(f"builtin:{name}") for name in HOUSE_BOTS}
+        # For tables that a game's own house bots are too few to fill.
+        self._spares = [house_bot("builtin:random", f"random-{n}") for n in range(2, MAX_SEATS)]
+        self._house |= {bot.player.name: bot for bot in self._spares}
+        self._most_seats = max(map(rules.seats_at, rules.games), default=0)
         self._bots: defaultdict[_Key, _LadderBot] = defaultdict(_LadderBot)
         # How many submitted bots share the cores.
         self._submitted = 0
@@ -114,25 +123,35 @@ class Ladder:
                 return
             if bot not in free or not scheduler.is_free(bot):
                 continue
-            game = self._random.choice(self._rules.games)
+            playable = [
+                each for each in self._rules.games if bot.can_play(self._options[each.name])
+            ]
+            if not playable:
+                continue
+            game = self._random.choice(playable)
+            seats = self._rules.seats_at(game)
             table = self._fill([bot], self._shortlist(free), game)
             state = self._bots[_key(bot)]
-            if len(table) < self._rules.seats:
+            if len(table) < seats:
                 if state.waiting_since is None:
                     state.waiting_since = now
                 if len(present) > len(table) and now < state.waiting_since + FILL_SECONDS:
                     continue
-                table = self._fill(table, self._house.values(), game)
-            if len(table) == self._rules.seats:
+                house = [self._house[name] for name in game.house_bots]
+                table = self._fill(
+                    table, house + self._spares[: max(seats - 1 - len(house), 0)], game
+                )
+            if len(table) == seats:
                 for seated in table:
                     if seated in free:
                         free.remove(seated)
-                self._start(table, game)
+                self._start(table, game.name)
 
     def finished(self, record: GameRecord) -> None:
         assert record.result is not None
         keys = [(player.name, player.version) for player in record.started.players]
-        self._rate(record.started.game, keys, record.result.ranks)
+        if not record.stopped:
+            self._rate(record.started.game, keys, record.result.ranks)
         for key in keys:
             self._bots[key].free_at = self._now() + min(_PAUSE_SECONDS, self._rules.rest)
         self._charge(record)
@@ -160,7 +179,7 @@ class Ladder:
         now, scheduler = self._now(), self._scheduler
         submitted = [self._bots[_key(bot)] for bot in present if bot.player.version]
         self._submitted = len(submitted)
-        if scheduler.free_cores >= 2 * self._rules.seats:
+        if scheduler.free_cores >= 2 * self._most_seats:
             return free
         patient = (state for state in submitted if state.ahead_until <= now + _SHARE_SLACK_SECONDS)
         next_due = min((state.due for state in patient), default=math.inf)
@@ -174,17 +193,18 @@ class Ladder:
     def _shortlist(self, free: Sequence[Bot]) -> Sequence[Bot]:
         return free if len(free) <= _SHORTLIST else self._random.sample(free, _SHORTLIST)
 
-    def _fill(self, table: list[Bot], others: Iterable[Bot], game: str) -> list[Bot]:
+    def _fill(self, table: list[Bot], others: Iterable[Bot], game: GameSpec[Any]) -> list[Bot]:
         first = _key(table[0])
 
         def distance(other: Bot) -> float:
-            gap = abs(self._elo[game, _key(other)] - self._elo[game, first])
+            gap = abs(self._elo[game.name, _key(other)] - self._elo[game.name, first])
             again = other.player.name == self._bots[first].last_opponent
             return gap + _REMATCH * again + self._random.gauss(0, _NOISE)
 
         for other in sorted(others, key=distance):
             if (
-                len(table) < self._rules.seats
+                len(table) < self._rules.seats_at(game)
+                and other.can_play(self._options[game.name])
                 and all(other.player.name != bot.player.name for bot in table)
                 and self._scheduler.is_free(other)
                 and self._scheduler.has_cores_for([*table, other])

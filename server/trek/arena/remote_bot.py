@@ -8,16 +8,23 @@ from contextlib import suppress
 from trek.errors import TrekError
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
-from trek.log.index import FINISHED, RUNNING
+from trek.log.index import FINISHED, RUNNING, STOPPED
 from trek.match.chain import head, unchain
 from trek.match.replay import public_events
 from trek.reporting import ignore
 from trek.seats.stream import Line, StreamBot
 from trek.table.clock import slow_clock
-from trek.table.seat import AnswerSink, BrokenBot, Seat
+from trek.table.seat import TOO_OLD, AnswerSink, BrokenBot, Seat
 from trek.v1.game_pb2 import FAULT_KIND_ABSENT, Player
 from trek.v1.log_pb2 import LogEvent
-from trek.v1.play_pb2 import GameEnd, GameStart, Hello, HostMessage
+from trek.v1.play_pb2 import (
+    REFUSAL_KIND_OUTSIDE_GAMES,
+    GameEnd,
+    GameStart,
+    Hello,
+    HostMessage,
+    Refusal,
+)
 
 MAX_GAMES_AT_ONCE = 64
 _CROWD_SECONDS = 5
@@ -74,8 +81,17 @@ class RemoteBot(StreamBot):
     @property
     def absent(self) -> bool:
         """Whether it is away and no longer waited for."""
-        overdue = self.revoked or self._wait.now() >= self._deadline()
-        return overdue and not self.connected.is_set()
+        return self.overdue and not self.connected.is_set()
+
+    @property
+    def overdue(self) -> bool:
+        return self.revoked or self._wait.now() >= self._deadline()
+
+    def warn_if_too_old(self) -> None:
+        """For when the arena plays an outside game."""
+        if not self.outside_games:
+            reason = f"this arena plays a game in which the bot cannot be seated: {TOO_OLD}"
+            self.send(HostMessage(refusal=Refusal(kind=REFUSAL_KIND_OUTSIDE_GAMES, reason=reason)))
 
     def restart_wait(self) -> None:
         """Starts the wait anew."""
@@ -106,7 +122,7 @@ class RemoteBot(StreamBot):
         return game_id in self.booked or self._sits_in(game_id, RUNNING)
 
     def missed_end(self, game_id: str) -> GameEnd | None:
-        if not self._sits_in(game_id, FINISHED):
+        if not self._sits_in(game_id, FINISHED, STOPPED):
             return None
         try:
             links = self._archive.links(game_id)
@@ -138,10 +154,10 @@ class RemoteBot(StreamBot):
         if end is None:
             self._claimed.add(game_id)
 
-    def _sits_in(self, game_id: str, status: str) -> bool:
+    def _sits_in(self, game_id: str, *statuses: str) -> bool:
         game, seats = self._archive.lookup(game_id) or (None, [])
         named = any(seat.name == self.player.name for seat in seats)
-        return game is not None and game.status == status and named
+        return game is not None and game.status in statuses and named
 
     def _deadline(self) -> float:
         return max(self._awaited_until, self._wait.crowd_until)

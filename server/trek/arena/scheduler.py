@@ -23,9 +23,10 @@ from trek.log import secrets
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
 from trek.match.chain import Link, unchain
-from trek.match.record import GameRecord, Opening
+from trek.match.record import GameRecord, GameSecrets
 from trek.match.replay import public_events
 from trek.match.setup import new_game_id
+from trek.run.stops import StopReporter
 from trek.seats.house import HouseBot
 from trek.table.play import play_game, resume_game
 from trek.table.seat import Absentee, Bot, HostFault
@@ -81,6 +82,7 @@ class Scheduler:
         self._cores_busy = self._cores_queued = 0
         self._paused: dict[Bot, _Pause] = {}
         self._now = asyncio.get_running_loop().time
+        self._stops = StopReporter(partial(logger.error, "%s"))
         self._chores: set[asyncio.Task[None]] = set()
 
     # The bots.
@@ -178,6 +180,9 @@ class Scheduler:
                         if bot in self._paused and not owner.has_withdrawn(bot):
                             del self._paused[bot]
                             logger.info("%r plays again", bot.player.name)
+                    if record.stopped:
+                        logger.error("game %s stopped unrated: its rules failed", setup.game_id)
+                        self._stops.see(record)
                     owner.finished(record)
             finally:
                 self._clear(setup.game_id, bots)
@@ -243,7 +248,7 @@ class Scheduler:
             self._cores_busy += _cores_needed(bots)
 
     async def _resume(self, game_id: str, bots: Sequence[Bot], owner: GameOwner) -> GameRecord:
-        links, dice_seed, openings = await self._store.read(partial(_saved, game_id))
+        links, saved = await self._store.read(partial(_saved, game_id))
         log = unchain(links, LogEvent)
         if log[-1].HasField("ended"):  # a write that was reported to have failed had not
             return GameRecord(log[0].started, 0, links, log[-1].ended.result)
@@ -255,7 +260,7 @@ class Scheduler:
         booked = _cores_needed(bots)
         bots = [Absentee(bot.player) if seat in out else bot for seat, bot in enumerate(bots)]
         await self._gather(bots, booked)
-        return await resume_game(links, dice_seed, openings, bots, self._journal)
+        return await resume_game(links, saved, bots, self._journal)
 
     async def _gather(self, bots: Sequence[Bot], cores: int) -> None:
         """While a table waits for an entrant or a build, its cores serve other games."""
@@ -331,9 +336,9 @@ def _is_logged(game_id: str, db: Database) -> bool:
     return LocalArchive(db).lookup(game_id) is not None
 
 
-def _saved(game_id: str, db: Database) -> tuple[list[Link], bytes, dict[int, Opening]]:
+def _saved(game_id: str, db: Database) -> tuple[list[Link], GameSecrets]:
     with db.snapshot():
         links = LocalArchive(db).links(game_id)
         if LogEvent.FromString(links[-1][0]).HasField("ended"):
-            return links, b"", {}
-        return links, *secrets.of_game(db, game_id)
+            return links, GameSecrets(b"")
+        return links, secrets.of_game(db, game_id)

@@ -4,6 +4,7 @@ import asyncio
 
 from trek.arena.builder import Builder
 from trek.errors import TrekError
+from trek.games.registry import loaded_games
 from trek.seats.host_sealed import HostSealedSeat
 from trek.seats.local import open_bot
 from trek.table.seat import AnswerSink, Bot, HostFault, Seat, SlowToStart
@@ -24,6 +25,8 @@ class SubmittedBot(Bot):
         self._builder = builder
         self._bot: Bot | None = None
         self._changing = asyncio.Lock()
+        # How many rules files its sandbox was given.
+        self._rules_files = 0
 
     @property
     def is_open(self) -> bool:
@@ -33,12 +36,16 @@ class SubmittedBot(Bot):
         """It has passed the check, and has not changed since. If it fails now, the host has."""
         async with self._changing:
             try:
+                if self._bot is not None and self._rules_files != len(loaded_games()):
+                    await self._bot.close()
+                self._rules_files = len(loaded_games())
                 if self._bot is None:
                     spec = await self._builder.built(self.player.name, self.player.version)
                     self._bot = open_bot(spec, self.clock, sandbox=True)
                 began = self._now()
                 try:
                     await self._bot.ready()
+                    self.outside_games = self._bot.outside_games
                 finally:
                     self.startup_seconds = self._now() - began
             except SlowToStart:

@@ -2,7 +2,7 @@
 
 from trek.arena import entrants, submissions
 from trek.errors import InputError, blamed_on
-from trek.games.house import HOUSE_BOTS
+from trek.games.game import HOUSE_BOTS
 from trek.inputs.text import keyword, quoted
 from trek.log import tournaments
 from trek.log.database import Database

@@ -53,6 +53,7 @@ class HostedTournament:
         self.entries = tournament.settings.entries
         self._store, self._scheduler, self._tournament = store, scheduler, tournament
         self._template = tournament.template()
+        self.is_outside = self._template.options.HasField("outside")
         self._seed = secrets.tournament_seed(store.on_loop, self.name)
         self._bots = [
             house_bot(entry.run, entry.player.name)
@@ -74,6 +75,8 @@ class HostedTournament:
         for bot in self._bots:
             if isinstance(bot, RemoteBot):
                 bot.restart_wait()
+                if self.is_outside:
+                    bot.warn_if_too_old()
 
     def resume(self, started: Started) -> None:
         by_name = {bot.player.name: bot for bot in self._bots}
@@ -103,7 +106,7 @@ class HostedTournament:
 
     def missing(self) -> list[str]:
         remotes = (bot for bot in self._bots if isinstance(bot, RemoteBot) and bot in self.wanted)
-        return [bot.player.name for bot in remotes if not bot.connected.is_set()]
+        return [bot.player.name for bot in remotes if not self._is_here(bot)]
 
     async def run(self) -> None:
         """Returns when the tournament is closed and its last game is over."""
@@ -148,9 +151,13 @@ class HostedTournament:
 
     def _available(self, entry: int) -> Bot | None:
         bot = self._bots[entry]
-        if isinstance(bot, RemoteBot) and bot.absent:
-            return Absentee(bot.player)
+        if isinstance(bot, RemoteBot) and not self._is_here(bot):
+            return Absentee(bot.player) if bot.overdue else None
         return bot if self._scheduler.is_free(bot) else None
+
+    def _is_here(self, bot: RemoteBot) -> bool:
+        """A client that is too old for the game is waited for, like one that is away."""
+        return bot.connected.is_set() and bot.can_play(self._template.options)
 
     def _start(self, table: _PendingFixtures, free: dict[int, Bot]) -> None:
         assert table.next is not None

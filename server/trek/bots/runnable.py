@@ -10,7 +10,7 @@ from pathlib import Path
 from trek.bots.folder import BOT_FILE
 from trek.bots.programs import compiled_for, first_line
 from trek.bots.spec import BotSpec
-from trek.games.house import HOUSE_BOTS
+from trek.games.game import HOUSE_BOTS
 from trek.inputs.text import quoted
 from trek.process.launch import search_path
 from trek.table.seat import MissingToolchain, Unrunnable

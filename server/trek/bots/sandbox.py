@@ -14,6 +14,7 @@ from trek.bots.programs import first_line
 from trek.bots.spec import BotSpec
 from trek.bots.toolchains import toolchains
 from trek.errors import InputError
+from trek.games.registry import loaded_games
 from trek.inputs.files import MEGABYTE
 from trek.inputs.text import quoted
 from trek.log.database import is_database
@@ -26,6 +27,7 @@ BUILD_LIMITS = Limits(memory_mb=4096, processes=512, cores=2, file_mb=512, scrat
 # Where things are inside.
 FOLDER = "/bot"
 SOCKET = "/run/trek.sock"
+RULES = "/run/rules"
 
 # The user, group and host names that programs look up. They say nothing of the host.
 _ETC = Path(__file__).with_name("etc")
@@ -62,7 +64,9 @@ def for_bot(spec: BotSpec, env: Mapping[str, str], socket: Path | None = None) -
         )
     if socket:
         mounts += ["--ro-bind", str(socket), SOCKET]
-    return _launch(spec.argv, mounts, env, BOT_LIMITS)
+    if rules := _rules_files():
+        env = {**env, "TREK_RULES": RULES}
+    return _launch(spec.argv, mounts + rules, env, BOT_LIMITS)
 
 
 def for_build(spec: BotSpec, argv: Sequence[str], marker: Path) -> Launch:
@@ -189,6 +193,17 @@ def _all_but(path: Path, private: Sequence[Path], inside: str) -> list[str]:
         return ["--ro-bind-try", str(path), inside]
     entries = sorted(path.iterdir())
     return [word for each in entries for word in _all_but(each, private, f"{inside}/{each.name}")]
+
+
+def _rules_files() -> list[str]:
+    """Those in play, for a bot's forward model. The user's other rules stay private."""
+    mounts = []
+    for game in loaded_games():
+        from trek.games.outside.trust import path_of
+
+        path = path_of(game.digest)
+        mounts += ["--ro-bind-try", str(path), f"{RULES}/{path.name}"]
+    return mounts
 
 
 def _named_files(spec: BotSpec) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from trek.bots.folder import BOT_FILE, archive_suffix
 from trek.errors import InputError, suggest
-from trek.games.house import HOUSE_BOTS
+from trek.games.game import HOUSE_BOTS, GameSpec
 from trek.inputs.commands import split_command
 from trek.inputs.text import MAX_NAME_LENGTH, as_name, checked_name, keyword, quoted
 from trek.v1.game_pb2 import Player
@@ -126,6 +126,12 @@ def distinct_names(specs: Iterable[BotSpec]) -> list[BotSpec]:
             name = spec.name[: MAX_NAME_LENGTH - len(suffix)] + suffix
         distinct[name] = replace(spec, name=name)
     return list(distinct.values())
+
+
+def check_house_bots(game: GameSpec[Any], specs: Iterable[BotSpec]) -> None:
+    for spec in specs:
+        if spec.kind == "house":
+            game.check_house_bot(spec.argv[0])
 
 
 def names_house_bot(text: str) -> bool:

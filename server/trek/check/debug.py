@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from trek.errors import TrekError
 from trek.games.plain import enum_name
-from trek.games.story import Story
+from trek.games.story import story_of
 from trek.inputs.text import quoted
 from trek.match import messages
 from trek.match.chain import Link, head
@@ -31,6 +31,8 @@ class DebugStep(NamedTuple):
     legal: Sequence[str]
     differs: bool
     output: str
+    # Whether the rules would take `action`, as they may one that is not in `legal`.
+    allowed: bool
 
 
 async def debug_seat(
@@ -43,10 +45,12 @@ async def debug_seat(
     """Each choice comes with a drawing of its position. The last output may explain a crash."""
     replayer = Replayer(links)
     referee = replayer.referee
-    story = Story(referee.rules, [player.name for player in referee.started.players], [seat])
+    started = referee.started
+    names = [player.name for player in started.players]
+    story = story_of(started.game, started.options, started.rules_version, names, [seat])
     sink, choices, told = _UntimedSink(referee, seat), [], 0
     end = None
-    await bot.ready()
+    await bot.ready_for(started.options)
     sink.seat = bot.sit(messages.game_start(referee, seat), sink)
     try:
         for resolved in replayer.steps():
@@ -55,15 +59,22 @@ async def debug_seat(
             sink.ask(told)
             for event in referee.events[told:]:
                 story.tell(event, drawings=False)
+            story.show({seat: referee.view(seat).json})
             told = len(referee.events)
             if (answer := await sink.answer) is None:
                 name = quoted(bot.player.name)
                 raise TrekError(f"bot {name} stopped at step {resolved.step}: {sink.crash}")
             sink.show_reveals(resolved, answer)
             given = next(each for each in resolved.answers if each.seat == seat)
-            was, fault = given.action or None, enum_name(FaultKind, given.fault)
+            was, fault = (
+                given.action or (None if given.fault else ""),
+                enum_name(FaultKind, given.fault),
+            )
             now = answer.action, list(referee.legal[seat]), answer.action != was
-            choices.append(DebugStep(resolved.step, was, fault, *now, sink.take_output()))
+            allowed = answer.action in referee.legal[seat] or (
+                referee.rules.allows(referee.state, seat, answer.action)
+            )
+            choices.append(DebugStep(resolved.step, was, fault, *now, sink.take_output(), allowed))
             on_choice(choices[-1], story.draw())
         end = messages.game_end(referee, told, head(links))
     finally:
@@ -95,7 +106,7 @@ class _UntimedSink:
 
     def show_reveals(self, resolved: Resolved, answer: Answer) -> None:
         """A bot that seals its own moves checks these, so its own must be the one it just gave."""
-        if self._digest is not None:
+        if self._digest is not None and not self._referee.secret_actions:
             answers = [
                 answer if given.seat == self._number else given for given in resolved.answers
             ]

@@ -1,41 +1,50 @@
 """Sets up the games' scenarios for `trekctl check`, with rivals that do as they are told."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 from trek.games.chance import derive
 from trek.games.commitment import SALT_BYTES, digest
-from trek.games.game import Conduct, Game, Scenario
-from trek.games.registry import GAMES
+from trek.games.game import Conduct, GameSpec, Scenario
 from trek.match.chain import Link, head, link
+from trek.match.record import GameSecrets
 from trek.match.referee import Referee
 from trek.table.seat import AnswerSink, Bot, Seat
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.log_pb2 import LogEvent, Started
 from trek.v1.play_pb2 import GameStart, Turn
 
-_ATTEMPTS = 1000
+_ATTEMPTS, _OUTSIDE_ATTEMPTS = 1000, 10
 _ODD_NAMES = ("Zoë Ångström", "獅子 🦁", 'say "id", {x}', "back\\slash", "אריה")
 
 
-def all_scenarios() -> list[tuple[Game, Scenario]]:
+def all_scenarios(games: Iterable[GameSpec[Any]]) -> list[tuple[GameSpec[Any], Scenario]]:
     """An ordinary game of each kind first, and last those that add to the protocol."""
-    every = [(game, scenario) for game in GAMES.values() for scenario in game.scenarios]
+    every = [(game, scenario) for game in games for scenario in game.scenarios]
     return sorted(every, key=lambda each: (each[1].novelties, each[1] != each[0].scenarios[0]))
 
 
 def stage(
-    game: Game, scenario: Scenario, player: Player, clock: Clock
-) -> tuple[list[Link], bytes, list[Player]]:
-    """The log up to where the bot takes over, the dice seed and the players. Always the same."""
+    game: GameSpec[Any], scenario: Scenario, player: Player, clock: Clock
+) -> tuple[list[Link], GameSecrets, list[Player]] | None:
+    """The log up to where the bot takes over, its secrets and the players. Always the same.
+
+    None if the bot's seat is never asked. Raises RulesFailed.
+    """
     players = [
-        Player(name=_ODD_NAMES[seat] if scenario.odd_names else f"rival-{seat}")
+        Player(
+            name=_ODD_NAMES[seat % len(_ODD_NAMES)] + "!" * (seat // len(_ODD_NAMES))
+            if scenario.odd_names
+            else f"rival-{seat}"
+        )
         if rival
         else player
         for seat, rival in enumerate(scenario.table)
     ]
     options = game.options(scenario.options)
-    for attempt in range(_ATTEMPTS):
+    for attempt in range(_ATTEMPTS if scenario.rival_turns is None else _OUTSIDE_ATTEMPTS):
         seed = derive(scenario.title.encode(), f"attempt {attempt}")
         setup = Started(
             game_id=f"check{seed.hex()[:7]}",
@@ -45,9 +54,12 @@ def stage(
             players=players,
             deal_seed=derive(seed, "deal"),
         )
-        if links := _play_up_to(scenario, Referee(setup, seed), Random(attempt)):
-            return links, seed, players
-    raise AssertionError(f"no game reaches {scenario.title}")
+        referee = Referee(setup, seed)
+        if links := _play_up_to(scenario, referee, Random(attempt)):
+            return links, GameSecrets(seed, secret_steps=referee.secret_steps), players
+        if referee.failure:
+            raise referee.failure
+    return None
 
 
 def _has_begun(scenario: Scenario, referee: Referee) -> bool:
@@ -80,12 +92,12 @@ def _play_up_to(scenario: Scenario, referee: Referee, random: Random) -> list[Li
 class Rival(Bot):
     timed = False
 
-    def __init__(self, player: Player, conduct: Conduct) -> None:
+    def __init__(self, player: Player, conduct: Conduct, turns: int | None) -> None:
         super().__init__(player)
-        self._conduct = conduct
+        self._conduct, self._turns = conduct, turns
 
     def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
-        return _RivalSeat(self._conduct, Random(start.bot_seed), sink)
+        return _RivalSeat(self._conduct, Random(start.bot_seed), sink, self._turns)
 
 
 @dataclass
@@ -93,10 +105,13 @@ class _RivalSeat(Seat):
     conduct: Conduct
     random: Random
     sink: AnswerSink
+    most_turns: int | None
+    turns: int = 0
 
     def turn(self, turn: Turn) -> None:
-        if self.conduct == "crash":
+        if self.conduct == "crash" or self.turns == self.most_turns:
             self.sink.crashed("on purpose")
         else:
+            self.turns += 1
             action = self.random.choice(turn.legal) if self.conduct == "sound" else "elephant"
             self.sink.choose(turn.step, action)

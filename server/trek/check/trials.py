@@ -1,15 +1,17 @@
-"""Plays a bot through every game's scenarios, and says what is wrong and how to mend it."""
+"""Plays a bot through games' scenarios, and says what is wrong and how to mend it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from trek.bots.spec import BotSpec
 from trek.check.scenarios import Rival, all_scenarios, stage
-from trek.games.game import Game, Scenario
+from trek.errors import RulesFailed
+from trek.games.game import GameSpec, Scenario
 from trek.games.plain import enum_name
-from trek.inputs.text import quoted
+from trek.games.registry import GAMES
+from trek.inputs.text import printable, quoted
 from trek.match.record import GameRecord
 from trek.match.replay import Replayer
 from trek.match.setup import DEFAULT_CLOCK
@@ -29,13 +31,17 @@ from trek.v1.game_pb2 import (
     FAULT_KIND_MISSING_REVEAL,
     Clock,
     FaultKind,
+    Options,
 )
 from trek.v1.play_pb2 import HostMessage
 
 STARTING = "starts and answers hello"
 LASTING = "plays many games in one process"
 
+_NOT_THE_BOT = "The game broke off through a fault of its rules, not of the bot"
+_WARNINGS = ("slow", "chatter", "rules")
 _OUTPUT_LINES = 12
+_MOST_LISTED = 30
 # How long a bot that has timed out is given to show that it was only slow.
 _PATIENCE_SECONDS = 2.0
 # How long a bot is given to exit after a game, if that is its habit.
@@ -46,7 +52,7 @@ _UNKNOWN_KIND = b"\xc2\x3e\x00"
 
 @dataclass(frozen=True)
 class Finding:
-    """`kind` is `start`, `exit`, a fault such as `timeout`, or a warning: `slow` or `chatter`."""
+    """`kind` is `start`, `exit`, a fault such as `timeout`, or one of the warnings."""
 
     trial: str
     kind: str
@@ -55,13 +61,14 @@ class Finding:
 
     @property
     def is_problem(self) -> bool:
-        return self.kind not in ("slow", "chatter")
+        return self.kind not in _WARNINGS
 
 
 async def check_bot(
     spec: BotSpec,
     clock: Clock = DEFAULT_CLOCK,
     *,
+    games: Iterable[GameSpec[Any]] = GAMES.values(),
     sandbox: bool = False,
     on_trial: Callable[[str, list[Finding]], None] = lambda trial, findings: None,
 ) -> list[Finding]:
@@ -77,14 +84,14 @@ async def check_bot(
     bot = _TestedJsonLinesBot(spec, clock, sandbox) if spec.kind == "stdio" else None
     checker = _Checker(bot or open_bot(spec, clock, sandbox=sandbox), clock)
     try:
+        scenarios = all_scenarios(games)
         report(STARTING, await checker.start(STARTING))
-        scenarios = all_scenarios()
         for number, (game, scenario) in enumerate(scenarios, 1):
             kinds = [finding.kind for finding in findings]
             # More games would only show the same again, slowly.
             if "start" in kinds or kinds.count("timeout") + kinds.count("missing_reveal") >= 2:
                 return findings
-            found = await checker.start(scenario.title)
+            found = await checker.start(scenario.title, game.options())
             await_exit = number in (1, len(scenarios))
             report(scenario.title, found or await checker.play(game, scenario, await_exit))
         report(LASTING, checker.exits())
@@ -95,12 +102,14 @@ async def check_bot(
 
 class _TestedJsonLinesBot(JsonLinesBot):
     novelties = False
+    # An outside game's views and events are its rules' alone to change.
+    outside = False
 
     def send(self, line: dict[str, Any]) -> None:
         if self.novelties and line["type"] != "hello":
             super().send({"type": "weather", "outlook": ["fine", {"wind": -1.5e3}]})
             line = {"novelty": {"id": 7, "legal": [None, True]}, **line}
-            if "view" in line:
+            if "view" in line and not self.outside:
                 line["view"] = {"novelty": "x", **line["view"]}
                 line["events"] = [{"novelty": {"seat": 0}}, *line["events"]]
         super().send(line)
@@ -113,28 +122,36 @@ class _Checker:
         self._program: Program | None = getattr(bot, "program", None)
         self._exited: str | None = None
 
-    async def start(self, trial: str) -> list[Finding]:
+    async def start(self, trial: str, options: Options | None = None) -> list[Finding]:
         try:
-            await self.bot.ready()
+            await self.bot.ready_for(options or Options())
         except BrokenBot as error:
             return [Finding(trial, "start", str(error))]
         return []
 
-    async def play(self, game: Game, scenario: Scenario, await_exit: bool) -> list[Finding]:
+    async def play(
+        self, game: GameSpec[Any], scenario: Scenario, await_exit: bool
+    ) -> list[Finding]:
         clock = Clock()
         clock.CopyFrom(self._clock)
         # One fault is enough to report, but a rival should be seen to fault before it forfeits.
         clock.max_faults = 2 if "illegal" in scenario.table else 1
-        links, dice, players = stage(game, scenario, self.bot.player, clock)
+        try:
+            staged = stage(game, scenario, self.bot.player, clock)
+        except RulesFailed as failure:
+            return [Finding(scenario.title, "rules", f"{_NOT_THE_BOT}: {failure}")]
+        if staged is None:
+            return []
+        links, secrets, players = staged
         bots = [
-            Rival(player, conduct) if conduct else self.bot
+            Rival(player, conduct, scenario.rival_turns) if conduct else self.bot
             for player, conduct in zip(players, scenario.table, strict=True)
         ]
         if isinstance(self.bot, _TestedJsonLinesBot):
-            self.bot.novelties = scenario.novelties
+            self.bot.novelties, self.bot.outside = scenario.novelties, game.name not in GAMES
         elif scenario.novelties and isinstance(self.bot, StreamBot):
             self.bot.send(HostMessage.FromString(_UNKNOWN_KIND))
-        record = await resume_game(links, dice, {}, bots, _store_nothing)
+        record = await resume_game(links, secrets, bots, _store_nothing)
         if faults := record.tallies[scenario.seat].faults:
             step, kind = faults[0]
             message = await self._explain(record, scenario, step, kind)
@@ -151,6 +168,9 @@ class _Checker:
 
     def _warnings(self, record: GameRecord, scenario: Scenario) -> list[Finding]:
         warnings = []
+        if record.stopped:
+            why = _output(record, len(record.tallies)).rstrip()
+            warnings.append(Finding(scenario.title, "rules", f"{_NOT_THE_BOT}: {why}"))
         longest_ms = record.tallies[scenario.seat].longest_us // 1000
         if self.bot.timed and longest_ms > self._clock.move_ms:
             slow = (
@@ -209,9 +229,13 @@ def _illegal(record: GameRecord, seat: int, step: int) -> str:
     replay = Replayer(record.links)
     resolved = next(resolved for resolved in replay.steps() if resolved.step == step)
     action = next(answer.action for answer in resolved.answers if answer.seat == seat)
+    legal = replay.referee.legal[seat]
+    listed = printable(", ".join(legal[:_MOST_LISTED])[:1000]) + ", ..." * (
+        len(legal) > _MOST_LISTED
+    )
     return (
         f"it answered {quoted(action)}, which is not legal. Answer with one of the turn's `legal` "
-        f"strings, here: {', '.join(replay.referee.legal[seat])}."
+        f"strings, here: {listed}."
     )
 
 

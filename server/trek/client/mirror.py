@@ -12,7 +12,7 @@ from trek.client.calls import Client
 from trek.log import tournaments
 from trek.log.archive import Query
 from trek.log.database import Database, open_to_write
-from trek.log.index import FINISHED, Listing
+from trek.log.index import RUNNING, Listing
 from trek.log.tournaments import TournamentRow
 from trek.log.writer import copy_game
 from trek.reporting import Progress
@@ -35,7 +35,7 @@ def mirror(
                 if name in (None, row.name):
                     recorded.update(_copy_chain(client, db, row))
             # A tournament's games that ended after its chain was copied are left out.
-            listed = client.games(Query(tournament=name, status=FINISHED)) if games else ()
+            listed = client.games(Query(tournament=name)) if games else ()
             wanted = [each for each in listed if _belongs(each, recorded)]
             for done, listing in enumerate(wanted, 1):
                 copy_game(db, listing, client.links(listing.game.game_id))
@@ -44,7 +44,8 @@ def mirror(
 
 
 def _belongs(listing: Listing, recorded: set[str]) -> bool:
-    return listing.game.tournament is None or listing.game.game_id in recorded
+    game = listing.game
+    return game.status != RUNNING and (game.tournament is None or game.game_id in recorded)
 
 
 def _copy_chain(client: Client, db: Database, row: TournamentRow) -> list[str]:

@@ -8,11 +8,10 @@ import grpc
 
 from trek.client.login import Login
 from trek.errors import TrekError
-from trek.inputs.text import printable
 from trek.reporting import Notify
 from trek.seats.host_sealed import HostSealedSeat
 from trek.seats.house import HouseBot
-from trek.table.seat import MAX_ACTION_LENGTH, Bot, BrokenBot, Seat
+from trek.table.seat import Bot, BrokenBot, Seat, bounded_action
 from trek.v1.play_pb2 import GameEnd, GameStart, PlayResponse, Turn
 from trek.v1.play_pb2_grpc import PlayServiceStub
 from trekbot.callbacks import keep_receipt
@@ -125,6 +124,7 @@ class Relay:
         call = PlayServiceStub(channel).Play(metadata=bearer(self._login.token or ""))
 
         hello = session.hello()
+        hello.messages[0].hello.outside_games = self.bot.outside_games
         if self._leaving:
             hello.messages[0].hello.max_games = 1
         several = hello.messages[0].hello.max_games > 1
@@ -192,7 +192,8 @@ class _RelayedGame:
 
     def choose(self, step: int, action: str) -> None:
         self._owes &= step != self._whole.step
-        self._relay.answer(self.start.game_id, step, printable(action)[:MAX_ACTION_LENGTH])
+        action = bounded_action(action, self.start.options.HasField("outside"))
+        self._relay.answer(self.start.game_id, step, action)
 
     def repeat(self) -> None:
         self._told = self._owes

@@ -11,11 +11,16 @@ _WORD = 1 << 32
 
 
 class Dice(Protocol):
-    """What the rules need of chance. Tests and searches bring their own."""
+    """Where a game gets its chance from, so that it can be replayed."""
 
-    def roll(self) -> int: ...
+    def below(self, bound: int) -> int:
+        """A whole number from 0 to `bound` - 1."""
 
-    def shuffled(self, items: Sequence[T]) -> list[T]: ...
+    def roll(self) -> int:
+        """A whole number from 1 to 6."""
+
+    def shuffled(self, items: Sequence[T]) -> list[T]:
+        """A new list."""
 
 
 def derive(seed: bytes, label: str) -> bytes:
@@ -33,6 +38,8 @@ class Chance:
 
     def below(self, bound: int) -> int:
         """A uniform integer from 0 to `bound` - 1."""
+        if not 0 < bound <= _WORD:
+            raise ValueError(f"below() takes a number from 1 to 2**32, not {bound!r}")
         fair = _WORD - _WORD % bound
         while True:
             if not self._unread:

@@ -1,9 +1,9 @@
-"""The interface that every game implements. Rules are pure: no I/O, clock or hidden randomness."""
+"""What the rest of trekctl needs of a game. Rules are pure: no I/O, clock or hidden randomness."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from trek.errors import InputError
 from trek.games.chance import Dice
@@ -13,6 +13,8 @@ from trek.v1.play_pb2 import GameStart
 
 S = TypeVar("S")
 S_co = TypeVar("S_co", covariant=True)
+
+HOUSE_BOTS = ("random", "greedy", "search")
 
 
 class Standing(NamedTuple):
@@ -99,11 +101,11 @@ class Rules(Protocol[S]):
         It is empty when the game is over.
         """
 
-    def apply(self, state: S, actions: Mapping[int, str], dice: Dice) -> tuple[S, list[Event]]:
-        """Plays one action for each asked seat, and on until someone must decide again.
+    def allows(self, state: S, seat: int, action: str) -> bool:
+        """Whether a seat may play an action that `legal` does not list."""
 
-        Raises ValueError if an action is missing or not legal.
-        """
+    def apply(self, state: S, actions: Mapping[int, str], dice: Dice) -> tuple[S, list[Event]]:
+        """Plays one action for each asked seat, and on until someone must decide again."""
 
     def view(self, state: S, seat: int | None) -> View:
         """The one way out for state: what a seat may see, or with None what anyone may."""
@@ -111,9 +113,15 @@ class Rules(Protocol[S]):
     def standing(self, state: S) -> Standing:
         """The result if the game stopped here."""
 
+
+class SearchRules(Rules[S], Protocol[S]):
+    """Their `apply` raises ValueError if an action is missing or not legal."""
+
     def knowable(self, state: S) -> Hashable:
         """The state less what no seat can know, such as the order of a deck."""
 
+
+class BuiltinRules(SearchRules[S], Protocol[S]):
     def spectator(self) -> Spectator[S]: ...
 
 
@@ -160,14 +168,19 @@ class Scenario:
     odd_names: bool = False
     # Whether the bot is also sent what a later version of the protocol might add.
     novelties: bool = False
+    # After so many turns a rival leaves, which ends a game that its options do not keep short.
+    rival_turns: int | None = None
 
     @property
     def seat(self) -> int:
         return self.table.index(None)
 
 
-@dataclass(frozen=True)
-class Game:
+R_co = TypeVar("R_co", bound=Rules[Any], covariant=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameSpec(Generic[R_co]):
     """All that the rest of trekctl knows of a game."""
 
     name: str
@@ -177,22 +190,16 @@ class Game:
     read_options: Callable[[Mapping[str, object], Path], Options]
     # By rules version. A change that alters any outcome adds one; logged games keep theirs.
     # Each raises InputError for options out of range, since a log may come from anywhere.
-    versions: Mapping[int, Callable[[Options, int], Rules[Any]]]
-    house_players: Mapping[str, Callable[[GameStart], HousePlayer]]
+    versions: Mapping[int, Callable[[Options, int], R_co]]
+    house_bots: Sequence[str] = HOUSE_BOTS
     # An ordinary game comes first.
     scenarios: Sequence[Scenario]
-    # From the opening events and the number of seats: the seats in the order that they move.
-    starting_order: Callable[[Sequence[Event], int], list[int]]
     # A line of a tournament file's [options].
     example_option: str
-    # The viewer's drawing: a folder with NAME.js, and perhaps NAME.css and NAME.svg.
-    static: Path
     # How to win, in a sentence or two.
     aim: str = ""
     # Gives the rules, in Markdown.
     rules_page: Callable[[], str] | None = None
-    # The kind of event that shows sealed choices. A sealed step takes its heading in advance.
-    reveal: Event = field(default_factory=Event)
 
     @property
     def version(self) -> int:
@@ -206,14 +213,37 @@ class Game:
 
     def check_seats(self, seats: int) -> None:
         if seats not in self.seats:
-            raise InputError(f"{self.name} seats {self.seats[0]} to {self.seats[-1]}, not {seats}")
+            span = " to ".join(map(str, sorted({self.seats[0], self.seats[-1]})))
+            raise InputError(f"{self.name} seats {span}, not {seats}")
 
-    def rules(self, options: Options, seats: int, version: int | None = None) -> Rules[Any]:
+    @property
+    def default_house_bot(self) -> str:
+        return next(bot for bot in ("greedy", "search", "random") if bot in self.house_bots)
+
+    def check_house_bot(self, name: str) -> None:
+        if name not in self.house_bots:
+            has = " and ".join(f"builtin:{bot}" for bot in self.house_bots)
+            raise InputError(f"{self.name} has no house bot builtin:{name}; it has {has}")
+
+    def rules(self, options: Options, seats: int, version: int | None = None) -> R_co:
         self.check_seats(seats)
         version = self.version if version is None else version
         if version not in self.versions:
             raise InputError(f"version {version} of {self.name}'s rules needs a newer trekctl")
         return self.versions[version](options, seats)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuiltinGame(GameSpec[BuiltinRules[Any]]):
+    """One that comes with trekctl. It has typed messages, and its views follow from its events."""
+
+    house_players: Mapping[str, Callable[[GameStart], HousePlayer]]
+    # From the opening events and the number of seats: the seats in the order that they move.
+    starting_order: Callable[[Sequence[Event], int], list[int]]
+    # The viewer's drawing: a folder with NAME.js, and perhaps NAME.css and NAME.svg.
+    static: Path
+    # The kind of event that shows sealed choices. A sealed step takes its heading in advance.
+    reveal: Event = field(default_factory=Event)
 
 
 def ranks_by(merits: Sequence[Any]) -> list[int]:

@@ -3,12 +3,10 @@
 from random import Random
 
 from trek.errors import InputError, suggest
-from trek.games.game import HousePlayer, HouseTurn
+from trek.games.game import HOUSE_BOTS, HousePlayer, HouseTurn
 from trek.games.registry import GAMES
 from trek.inputs.text import quoted
 from trek.v1.play_pb2 import GameStart
-
-HOUSE_BOTS = ("random", *{name: None for game in GAMES.values() for name in game.house_players})
 
 
 class RandomPlayer:

@@ -4,6 +4,7 @@ An enum is its short name in lower case (`illegal_action`), or null when unspeci
 several times faster than `json_format`, which matters on every turn of a JSON-lines bot.
 """
 
+import json
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -18,7 +19,9 @@ _Convert = Callable[[Any], Any]
 
 def plain(message: Message) -> dict[str, Any]:
     if _is_envelope(message.DESCRIPTOR):
-        return {field.name: plain(value) for field, value in message.ListFields()}
+        for field, value in message.ListFields():
+            return json_object(value) if field.name == "json" else {field.name: plain(value)}
+        return {}
     return {
         name: convert(getattr(message, name))
         for name, optional, convert in _fields(message.DESCRIPTOR)
@@ -27,8 +30,26 @@ def plain(message: Message) -> dict[str, Any]:
 
 
 def unwrapped(envelope: Options | View) -> Any:
-    """The game's own message inside its options or view."""
-    return getattr(envelope, envelope.WhichOneof("game") or "")
+    """The game's own message inside its options or view; for an outside game, a dict."""
+    arm = envelope.WhichOneof("game") or ""
+    inner = getattr(envelope, arm)
+    if arm == "outside":
+        return json_object(inner.json)
+    return json_object(inner) if arm == "json" else inner
+
+
+def plain_unwrapped(envelope: Options | View) -> dict[str, Any]:
+    inner = unwrapped(envelope)
+    return inner if isinstance(inner, dict) else plain(inner)
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """Empty for anything else, which a log that has not been verified may hold."""
+    try:
+        value = json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 def enum_name(enum: Any, number: int) -> str | None:
@@ -44,7 +65,10 @@ def _enum_names(enum: Any) -> dict[int, str]:
 
 @cache
 def _is_envelope(descriptor: Any) -> bool:
-    return all(field.containing_oneof and field.message_type for field in descriptor.fields)
+    return all(
+        field.containing_oneof and (field.message_type or field.name == "json")
+        for field in descriptor.fields
+    )
 
 
 @cache

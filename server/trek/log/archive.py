@@ -14,7 +14,7 @@ from trek.errors import InputError
 from trek.inputs.text import normal_name, quoted
 from trek.log import tournaments
 from trek.log.database import Database
-from trek.log.index import FINISHED, FaultRow, GameRow, Listing, SeatRow, columns
+from trek.log.index import RUNNING, FaultRow, GameRow, Listing, SeatRow, columns
 from trek.match.chain import BadLog, Link
 from trek.match.record import Output
 from trek.v1.log_pb2 import TournamentEvent
@@ -83,8 +83,8 @@ class LocalArchive:
         select = f"SELECT key, {columns(GameRow)} FROM games"
         with self.db.snapshot():
             if prefix == "last":
-                query = f"{select} WHERE status = ? ORDER BY key DESC LIMIT 1"
-                rows = self.db.sql.execute(query, [FINISHED]).fetchall()
+                query = f"{select} WHERE status != ? ORDER BY key DESC LIMIT 1"
+                rows = self.db.sql.execute(query, [RUNNING]).fetchall()
             elif re.fullmatch("[a-z0-9]{1,64}", prefix):
                 query = f"{select} WHERE game_id >= ? AND game_id < ? LIMIT 3"
                 rows = self.db.sql.execute(query, [prefix, f"{prefix}~"]).fetchall()

@@ -7,7 +7,6 @@ from trek.log import secrets
 from trek.log.archive import LocalArchive, last_position
 from trek.log.database import Database
 from trek.log.index import (
-    FINISHED,
     RUNNING,
     FaultRow,
     GameRow,
@@ -90,7 +89,7 @@ def _record(links: list[Link], running: bool) -> GameRecord:
 
 
 def _check_end(subject: str, row: GameRow, due: GameRow) -> None:
-    if row.status == due.status == FINISHED and row.head != due.head:
+    if row.status == due.status != RUNNING and row.head != due.head:
         raise RowsDiffer(f"{subject}: its log ends in another hash than the games table recorded")
 
 

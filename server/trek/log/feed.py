@@ -42,7 +42,7 @@ class Feed:
                 f" ORDER BY {'seq' if self._game_key else 'position'} LIMIT ?",
                 [self._position, end, *self._values, _EVENTS_A_PAGE],
             ).fetchall()
-            status = "SELECT 1 FROM games WHERE key = ? AND status = 'finished'"
+            status = "SELECT 1 FROM games WHERE key = ? AND status != 'running'"
             finished = db.sql.execute(status, [self._game_key]).fetchone()
         for position, game_id, seq, data, hash in rows:
             watched = page.events.add(position=position, game_id=game_id, seq=seq, hash=hash)

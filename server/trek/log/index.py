@@ -13,7 +13,8 @@ from trek.match.setup import fixture_key
 from trek.v1.game_pb2 import Ending, FaultKind
 from trek.v1.log_pb2 import LogEvent, Origin
 
-RUNNING, FINISHED = "running", "finished"
+# A game is stopped if its rules failed. It then has no ranks, and counts for nobody.
+RUNNING, FINISHED, STOPPED = "running", "finished", "stopped"
 
 
 class GameRow(NamedTuple):
@@ -87,7 +88,7 @@ def listing(record: GameRecord) -> Listing:
     game = GameRow(
         started.game_id,
         started.game,
-        RUNNING if result is None else FINISHED,
+        RUNNING if result is None else STOPPED if record.stopped else FINISHED,
         enum_name(Origin, started.origin),
         started.tournament or None,
         fixture_key(started.fixture) if started.tournament else None,
@@ -102,10 +103,9 @@ def listing(record: GameRecord) -> Listing:
     if result is None:
         return Listing(game, [SeatRow(*player) for player in players])
     scores = result.scores or [None] * len(players)
+    ranks = [None] * len(players) if record.stopped else result.ranks
     seats = []
-    for player, rank, score, tally in zip(
-        players, result.ranks, scores, record.tallies, strict=True
-    ):
+    for player, rank, score, tally in zip(players, ranks, scores, record.tallies, strict=True):
         account = len(tally.faults), tally.answers, tally.think_us, tally.longest_us
         seats.append(SeatRow(*player, rank, score, *account, enum_name(FaultKind, tally.forfeit)))
     return Listing(game, seats)

@@ -1,10 +1,10 @@
-"""The private table: seeds not yet revealed, openings of hosted seats, and local bots' commands.
+"""The private table: seeds not yet revealed, actions not yet shown, and local bots' commands.
 
 Only code that runs games reads it. No export, query call or page may.
 """
 
 from trek.log.database import Database, StorageError
-from trek.match.record import GameRecord, Opening
+from trek.match.record import GameRecord, GameSecrets
 from trek.v1.log_pb2 import Resolved
 
 
@@ -18,15 +18,18 @@ def keep_game(db: Database, record: GameRecord) -> None:
         for seat, (action, salt) in record.openings.items():
             packed.answers.add(seat=seat, action=action, salt=salt)
         _put(db, owner, "openings", packed.SerializeToString())
+    if step := record.secret_step:
+        _put(db, owner, f"step {step.step}", step.SerializeToString())
 
 
-def of_game(db: Database, game_id: str) -> tuple[bytes, dict[int, Opening]]:
-    """A running game's dice seed, and its hosted seats' openings if a step is sealed."""
+def of_game(db: Database, game_id: str) -> GameSecrets:
     owner = f"game {game_id}"
     packed = Resolved.FromString(_get(db, owner, "openings") or b"")
-    return _seed(db, owner), {
-        answer.seat: (answer.action, answer.salt) for answer in packed.answers
-    }
+    openings = {answer.seat: (answer.action, answer.salt) for answer in packed.answers}
+    steps: list[Resolved] = []
+    while (step := _get(db, owner, f"step {len(steps)}")) is not None:
+        steps.append(Resolved.FromString(step))
+    return GameSecrets(_seed(db, owner), openings, steps)
 
 
 def holds_game(db: Database, game_id: str) -> bool:

@@ -56,7 +56,7 @@ def recorded_of(record: GameRecord) -> Recorded:
         game_id=record.started.game_id,
         head=head(record.links),
         players=[player.name for player in record.started.players],
-        ranks=record.result.ranks if record.result else [],
+        ranks=record.result.ranks if record.result and not record.stopped else [],
     )
 
 

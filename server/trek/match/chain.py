@@ -9,7 +9,8 @@ from google.protobuf.message import DecodeError, Message
 
 from trek.errors import TrekError
 
-FORMAT = 1
+# A game's log has the lowest format that can hold it: 1, unless it is an outside game.
+LATEST_FORMAT = 2
 GENESIS = bytes(32)
 
 # An event's bytes and its hash.

@@ -55,6 +55,10 @@ class Question:
     def events(self) -> list[Event]:
         return self._referee.events[self.first_event :]
 
+    def allows(self, action: str) -> bool:
+        """Whether the rules would take an action that is not listed. Raises RulesFailed."""
+        return self._referee.rules.allows(self._referee.state, self._seat, action)
+
     def message(self) -> Turn:
         return turn(self._referee, self._seat, self.first_event)
 

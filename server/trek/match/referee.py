@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from trek.games.chance import Chance
+from trek.errors import RulesFailed
+from trek.games.chance import Chance, derive
 from trek.games.commitment import SALT_BYTES, digest
-from trek.games.game import ranks_by
-from trek.games.registry import find_game
-from trek.match.chain import FORMAT
+from trek.games.game import Rules, ranks_by
+from trek.games.outside.limits import MAX_ACTION_BYTES, MAX_UNLISTED_BYTES
+from trek.games.registry import game_of
+from trek.match.chain import LATEST_FORMAT
 from trek.match.setup import dice_commitment
 from trek.v1.game_pb2 import (
     ENDING_FORFEITS,
+    ENDING_STOPPED,
     FAULT_KIND_ABSENT,
     FAULT_KIND_CRASH,
     FAULT_KIND_FALSE_REVEAL,
@@ -23,8 +27,9 @@ from trek.v1.game_pb2 import (
     FaultKind,
     Forfeit,
     Result,
+    View,
 )
-from trek.v1.log_pb2 import LogEvent, Started
+from trek.v1.log_pb2 import LogEvent, Resolved, Started
 
 # The faults that forfeit a seat at once.
 LEAVING = (FAULT_KIND_CRASH, FAULT_KIND_ABSENT)
@@ -47,6 +52,8 @@ class SeatTotals:
     faults: list[tuple[int, FaultKind.ValueType]] = field(default_factory=list)
     # The fault that made it forfeit, if one did.
     forfeit: FaultKind.ValueType = FAULT_KIND_UNSPECIFIED
+    # The size of its actions that the rules allowed without listing them.
+    unlisted_bytes: int = 0
 
 
 class Referee:
@@ -59,36 +66,50 @@ class Referee:
     # Set once a sealed step is closed to commitments.
     commitments: dict[int, bytes] | None
 
-    def __init__(self, setup: Started, dice_seed: bytes) -> None:
-        """Fills in `started` from `setup`: the format, the dice commitment, the opening events."""
+    def __init__(self, setup: Started, dice_seed: bytes, rules: Rules[Any] | None = None) -> None:
+        """Fills in `started` from `setup`: the format, the dice commitment, the opening events.
+
+        `rules` stand in for the game's own.
+        """
         seats = len(setup.players)
-        game = find_game(setup.game)
+        game = game_of(setup.game, setup.options)
+        self.is_outside = setup.options.HasField("outside")
+        self.secret_actions = setup.options.outside.secret_actions
         self.started = started = Started()
         started.CopyFrom(setup)
-        started.format = FORMAT
+        started.format = LATEST_FORMAT if self.is_outside else 1
         started.game = game.name
         started.rules_version = setup.rules_version or game.version
         started.dice_commitment = dice_commitment(setup.game_id, dice_seed)
 
         self.game_id = setup.game_id
         self.dice_seed = dice_seed
-        self.rules = game.rules(setup.options, seats, started.rules_version)
+        self.rules: Rules[Any] = rules or game.rules(setup.options, seats, started.rules_version)
         self.tallies = [SeatTotals(setup.clock.bank_ms * 1000) for _ in range(seats)]
         # Seat -> the step at which it forfeited.
         self.forfeited: dict[int, int] = {}
         # Every public event so far.
         self.events: list[Event] = []
         self.result: Result | None = None
+        # Why an outside game's rules failed, if they did.
+        self.failure: RulesFailed | None = None
+        # With secret actions, the answers that the log holds back until its end.
+        self.secret_steps: list[Resolved] = []
         self.move_us = setup.clock.move_ms * 1000
         self._dice = Chance(dice_seed)
 
         self.step = BEFORE_PLAY
         for absent in setup.absent:
             self._fault(absent.seat, absent.kind)
-        self.state, opening = self.rules.start(Chance(setup.deal_seed), self._dice)
-        self.events += opening
+        self.state: Any = None
+        try:
+            self.state, opening = self.rules.start(Chance(setup.deal_seed), self._dice)
+            self.events += opening
+        except RulesFailed as failure:
+            self.failure = failure
         del started.events[:]
         started.events.extend(self.events)
+        started.view = self._public_view() if self.is_outside else ""
         self._next_step()
 
     def seal(self, digests: Mapping[int, bytes]) -> LogEvent:
@@ -130,9 +151,17 @@ class Referee:
             else:
                 actions[seat] = action
                 self.tallies[seat].decisions += 1
-        self.state, outcome = self.rules.apply(self.state, actions, self._dice)
-        self.events += outcome
+        if self.failure is None:
+            try:
+                self.state, outcome = self.rules.apply(self.state, actions, self._dice)
+                self.events += outcome
+            except RulesFailed as failure:
+                self.failure = failure
         resolved.events.extend(self.events[first_event:])
+        if self.is_outside:
+            resolved.view = self._public_view()
+            if self.secret_actions:
+                self._withhold(resolved)
         self._next_step()
         return logged
 
@@ -140,7 +169,24 @@ class Referee:
         logged = LogEvent()
         logged.ended.result.CopyFrom(self.result or Result())
         logged.ended.dice_seed = self.dice_seed
+        logged.ended.secret_steps.extend(self.secret_steps)
         return logged
+
+    def view(self, seat: int | None) -> View:
+        """Rules that failed at the start have left nothing to see."""
+        return View(json="{}") if self.state is None else self.rules.view(self.state, seat)
+
+    def _public_view(self) -> str:
+        return "" if self.failure else self.rules.view(self.state, None).json
+
+    def _withhold(self, resolved: Resolved) -> None:
+        """Leaves in each answer only a digest, salted from the dice seed against guessing."""
+        self.secret_steps.append(secret := Resolved(step=self.step))
+        for answer in resolved.answers[:]:
+            secret.answers.add(seat=answer.seat, action=answer.action, salt=answer.salt)
+            salt = derive(self.dice_seed, f"answer {self.step} {answer.seat}")
+            answer.digest = digest(self.game_id, self.step, answer.seat, answer.action, salt)
+            answer.action, answer.salt = "", b""
 
     def _judge(self, seat: int, action: str | None, salt: bytes) -> FaultKind.ValueType:
         if self.sealed:
@@ -153,7 +199,22 @@ class Referee:
                 return FAULT_KIND_FALSE_REVEAL
         elif action is None:
             return FAULT_KIND_TIMEOUT
-        return FAULT_KIND_UNSPECIFIED if action in self.legal[seat] else FAULT_KIND_ILLEGAL_ACTION
+        if action in self.legal[seat] or self._allows(seat, action):
+            return FAULT_KIND_UNSPECIFIED
+        return FAULT_KIND_ILLEGAL_ACTION
+
+    def _allows(self, seat: int, action: str) -> bool:
+        tally, size = self.tallies[seat], len(action.encode())
+        if size > min(
+            MAX_ACTION_BYTES, MAX_UNLISTED_BYTES // len(self.tallies) - tally.unlisted_bytes
+        ):
+            return False
+        try:
+            allowed = self.rules.allows(self.state, seat, action)
+        except RulesFailed as failure:  # no fault of the seat's
+            self.failure, allowed = failure, True
+        tally.unlisted_bytes += size * allowed
+        return allowed
 
     def _charge(self, tally: SeatTotals, think_us: int) -> None:
         tally.answers += 1
@@ -174,7 +235,7 @@ class Referee:
 
     def _next_step(self) -> None:
         self.step += 1
-        self.legal = self.rules.legal(self.state)
+        self.legal = {} if self.failure else self.rules.legal(self.state)
         if not self.legal or len(self.tallies) - len(self.forfeited) <= 1:
             self.legal = {}
             self.result = self._result()
@@ -185,6 +246,9 @@ class Referee:
         self.commitments = None
 
     def _result(self) -> Result:
+        faults = [len(tally.faults) for tally in self.tallies]
+        if self.failure:
+            return Result(ranks=[1] * len(faults), faults=faults, ending=ENDING_STOPPED)
         standing = self.rules.standing(self.state)
         merits = [
             (0, self.forfeited[seat]) if seat in self.forfeited else (1, -rank)
@@ -193,6 +257,6 @@ class Referee:
         return Result(
             ranks=ranks_by(merits),
             scores=standing.scores,
-            faults=[len(tally.faults) for tally in self.tallies],
+            faults=faults,
             ending=standing.ending or ENDING_FORFEITS,
         )

@@ -6,7 +6,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from trek.bots.spec import BotSpec, parse_spec
-from trek.errors import InputError
+from trek.errors import InputError, TrekError
 from trek.inputs.limits import check_range
 from trek.log.recorder import recording
 from trek.match.record import GameRecord
@@ -24,6 +24,8 @@ from trek.table.seat import BrokenBot
 from trek.v1.log_pb2 import ORIGIN_DUEL, Fixture
 
 DEFAULT_MAX_GAMES = 100_000
+# Deals in a row that the rules may spoil before the duel is given up.
+_MOST_SPOILT = 20
 
 
 class Duel:
@@ -50,9 +52,11 @@ class Duel:
         if not self._most_deals:
             raise InputError(f"--max-games must be at least {self._games_a_deal}, for one deal")
         self._settings = settings
-        self._plan = settings.plan([*bots[:2], *field], ORIGIN_DUEL)
+        self._plan = settings.plan([*bots[:2], *field], self._seats, ORIGIN_DUEL)
         self._new, self._old, *_ = (spec.name for spec in self._plan.specs)
         self._lead = 0.0
+        # Whether a game of this deal has stopped, and of how many deals in a row that is so.
+        self._spoilt, self._spoilt_deals = False, 0
 
     def play(self, workers: int | None, after_deal: Callable[[], None] = ignore) -> DuelResult:
         """Games that workers played beyond the verdict are neither counted nor stored."""
@@ -78,7 +82,7 @@ class Duel:
 
     @property
     def games(self) -> int:
-        return len(self.totals.results)
+        return self.totals.games
 
     async def _play(self, parallelism: Parallelism, after_deal: Callable[[], None]) -> None:
         async with Executor(
@@ -105,19 +109,25 @@ class Duel:
         self.totals.add(record)
         for player, won in zip(record.started.players, points(record.result.ranks[:]), strict=True):
             self._lead += {self._new: won, self._old: -won}.get(player.name, 0)
+        self._spoilt |= record.stopped
         if self.games % self._games_a_deal == 0:
-            # When the two meet, this is simply NEW's mean points.
-            self.test.add(0.5 + self._lead / self._seats / 2)
-            self._lead = 0.0
-            after_deal()
+            if not self._spoilt:
+                # When the two meet, this is simply NEW's mean points.
+                self.test.add(0.5 + self._lead / self._seats / 2)
+                after_deal()
+            self._spoilt_deals = self._spoilt_deals + 1 if self._spoilt else 0
+            self._lead, self._spoilt = 0.0, False
+            if self._spoilt_deals == _MOST_SPOILT:
+                raise TrekError(f"the rules failed in {_MOST_SPOILT} deals in a row; mend them")
 
 
 def _field(settings: RunSettings, seats: int | None, bots: Sequence[BotSpec]) -> list[BotSpec]:
     if seats is None:
-        seats = max(len(bots), 1) + 1
+        seats = max(len(bots) + 1, settings.game.seats[0])
     settings.game.check_seats(seats)
     if len(bots) >= seats:
         raise InputError(f"--field names {len(bots)} bots, too many for --seats {seats}")
     if seats == 2 and not bots:
         return []
-    return list(islice(cycle(bots or [parse_spec("builtin:greedy", Path())]), seats - 1))
+    house = parse_spec(f"builtin:{settings.game.default_house_bot}", Path())
+    return list(islice(cycle(bots or [house]), seats - 1))

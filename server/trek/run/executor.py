@@ -13,6 +13,7 @@ from trek.match.record import GameRecord
 from trek.reporting import Notify
 from trek.run.lineup import Job
 from trek.run.plan import Booking, Plan
+from trek.run.stops import StopReporter
 from trek.run.workers.dispatch import Dispatcher
 from trek.run.workers.process_pool import ProcessPool
 from trek.run.workers.sizing import MAX_WORKERS, default_workers
@@ -56,6 +57,7 @@ class Executor:
         self._cluster: DaskPool | None = None
         self._dispatcher: Dispatcher | None = None
         self._played_alone = 0.0
+        self._stops = StopReporter(notify)
 
     async def __aenter__(self) -> Self:
         if self._parallelism.cluster is not None:
@@ -71,7 +73,7 @@ class Executor:
 
     async def try_out(self) -> Mapping[str, str]:
         """Starts each bot once. Gives all that are broken, by name; they are not tried again."""
-        failed = await self._lineup.try_out()
+        failed = await self._lineup.try_out(self._plan.template.options)
         self.failures = {self._plan.specs[bot].name: why for bot, why in failed.items()}
         self._broken.update((name, str(why)) for name, why in self.failures.items())
         await self._lineup.stop(failed)
@@ -94,6 +96,7 @@ class Executor:
                 jobs = self._for_a_while(left) if workers > 1 else map(plan.job, left)
                 async with aclosing(self._lineup.play(jobs)) as records:
                     async for record in records:
+                        self._stops.see(record)
                         yield record
                 if self._played_alone < _ALONE_SECONDS:
                     return
@@ -106,6 +109,7 @@ class Executor:
             self._dispatcher = await self._start_workers(plan, workers)
         async with aclosing(self._dispatcher.play(left, wanted)) as records:
             async for record in records:
+                self._stops.see(record)
                 yield record
 
     def _for_a_while(self, bookings: Iterator[Booking]) -> Iterator[Job]:

@@ -13,7 +13,7 @@ from trek.process.cores import usable_cores
 from trek.seats.local import open_bot
 from trek.table.play import play_game
 from trek.table.seat import Bot, BrokenBot
-from trek.v1.game_pb2 import Clock
+from trek.v1.game_pb2 import Clock, Options
 from trek.v1.log_pb2 import Fixture, Started
 
 MAX_GAMES = 10_000_000
@@ -64,7 +64,9 @@ class Lineup:
     async def __aexit__(self, *exception: object) -> None:
         await self.stop()
 
-    async def try_out(self, bots: Sequence[int] | None = None) -> dict[int, BrokenBot]:
+    async def try_out(
+        self, options: Options, bots: Sequence[int] | None = None
+    ) -> dict[int, BrokenBot]:
         """Starts each bot once, no more at a time than there are cores. Returns those that fail."""
         bots = range(len(self._specs)) if bots is None else bots
         at_once = min(usable_cores(), MAX_RUNNING_BOTS)
@@ -72,7 +74,7 @@ class Lineup:
 
         async def try_one(index: int, bot: Bot) -> None:
             try:
-                await bot.ready()
+                await bot.ready_for(options)
             except BrokenBot as error:
                 broken[index] = error
 
@@ -81,9 +83,9 @@ class Lineup:
             await asyncio.gather(*map(try_one, some, await self._seat(some)))
         return dict(sorted(broken.items()))
 
-    async def start(self) -> None:
+    async def start(self, options: Options) -> None:
         """Tries every bot out, and raises one error that names all that fail."""
-        if broken := await self.try_out():
+        if broken := await self.try_out(options):
             raise BrokenBot("\n".join(map(str, broken.values())))
 
     async def play(self, jobs: Iterable[Job]) -> AsyncGenerator[GameRecord, None]:

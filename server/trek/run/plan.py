@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trek.bots.spec import BotSpec
+from trek.games.registry import game_of, trust_source
 from trek.match.record import GameRecord
 from trek.run.lineup import Job, Lineup, make_job
 from trek.table.seat import Absentee, Bot
@@ -31,6 +32,17 @@ class Plan:
     fresh_process: bool = False
     # Name -> why that bot is not to be started. It forfeits any game that it is booked for.
     broken: Mapping[str, str] = field(default_factory=dict)
+
+    def __getstate__(self) -> tuple[dict[str, Any], str]:
+        """A worker runs whatever its runner sends, so an outside game's rules go along."""
+        game = game_of(self.template.game, self.template.options)
+        return vars(self), getattr(game, "source", "")
+
+    def __setstate__(self, state: tuple[dict[str, Any], str]) -> None:
+        fields, source = state
+        vars(self).update(fields)
+        if source:
+            trust_source(source, f"{self.template.game}.py", self.template.game)
 
     @property
     def has_functions(self) -> bool:

@@ -10,6 +10,7 @@ from trek.match.record import GameRecord
 from trek.run.blocking import run_blocking
 from trek.run.lineup import MAX_GAMES, Lineup
 from trek.run.settings import RunSettings
+from trek.run.stops import StopReporter
 from trek.table.seat import Bot
 from trek.v1.log_pb2 import ORIGIN_PLAY, Fixture
 
@@ -23,17 +24,18 @@ def play_games(
 ) -> None:
     """`on_game` hears of each game once it is stored. `open_other` may seat a person."""
     check_range("games", games, 1, MAX_GAMES)
-    settings.game.check_seats(seats := len(bots))
-    plan, table = settings.plan(bots, ORIGIN_PLAY), tuple(range(seats))
+    seats, stops = len(bots), StopReporter(settings.notify)
+    plan, table = settings.plan(bots, seats, ORIGIN_PLAY), tuple(range(seats))
     jobs = (plan.job((Fixture(deal=n // seats, rotation=n % seats), table)) for n in range(games))
     lineup = Lineup(plan.specs, plan.template.clock, sandbox=plan.sandbox, open_other=open_other)
 
     async def play() -> None:
         async with lineup:
-            await lineup.start()
+            await lineup.start(plan.template.options)
             with recording(settings.db, on_game) as store:
                 async with aclosing(lineup.play(jobs)) as records:
                     async for record in records:
+                        stops.see(record)
                         store(record)
 
     run_blocking(play(), aside=plan.has_functions)

@@ -1,12 +1,12 @@
 """What all the games of a `play` or a duel share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
 from trek.bots.build import prepared
-from trek.bots.spec import BotSpec, distinct_names
-from trek.games.registry import find_game
+from trek.bots.spec import BotSpec, check_house_bots, distinct_names
+from trek.games.registry import AnyGame, find_game
 from trek.match.setup import clock_with, run_seed
 from trek.reporting import Notify
 from trek.run.plan import Plan
@@ -18,7 +18,7 @@ class RunSettings:
 
     def __init__(
         self,
-        game: str,
+        game: AnyGame,
         options: Mapping[str, object] | None,
         seed: int | str | None,
         sandbox: bool,
@@ -31,8 +31,10 @@ class RunSettings:
         self._options = self.game.options(options)
         self._seed, self._sandbox, self._clock = run_seed(seed), sandbox, clock_with(**clock)
 
-    def plan(self, bots: Iterable[BotSpec], origin: Origin.ValueType) -> Plan:
+    def plan(self, bots: Sequence[BotSpec], seats: int, origin: Origin.ValueType) -> Plan:
         """Builds the bots, and gives each a name of its own."""
+        self.game.rules(self._options, seats)
+        check_house_bots(self.game, bots)
         specs = [prepared(bot, self._sandbox, self.db, self.notify) for bot in distinct_names(bots)]
         template = Started(
             game=self.game.name, options=self._options, clock=self._clock, origin=origin

@@ -9,9 +9,15 @@ from trek.rating.results import Results
 class RunTotals:
     def __init__(self) -> None:
         self.results = Results()
+        # Games that are not in `results`, since their rules failed.
+        self.stopped = 0
         self.faults: Counter[str] = Counter()
         # The last game with a fault, or else the last.
         self.game_to_watch = ""
+
+    @property
+    def games(self) -> int:
+        return len(self.results) + self.stopped
 
     def add(self, record: GameRecord) -> None:
         assert record.result
@@ -19,4 +25,7 @@ class RunTotals:
         if any(faults) or not self.faults.total():
             self.game_to_watch = record.started.game_id
         self.faults.update(dict(zip(names, faults, strict=True)))
-        self.results.add([(name, None) for name in names], record.result.ranks)
+        if record.stopped:
+            self.stopped += 1
+        else:
+            self.results.add([(name, None) for name in names], record.result.ranks)

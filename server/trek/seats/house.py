@@ -6,13 +6,16 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from time import monotonic
 
 from trek.bots.spec import BotSpec
+from trek.errors import RulesFailed
 from trek.games.game import HouseTurn
 from trek.games.house import house_player
+from trek.games.registry import game_of
 from trek.match.messages import Question
 from trek.table.seat import AnswerSink, Bot, Seat
-from trek.v1.play_pb2 import GameEnd, GameStart
+from trek.v1.play_pb2 import GameEnd, GameStart, Turn
 
 
 class HouseBot(Bot):
@@ -27,7 +30,28 @@ class HouseBot(Bot):
         self._seat = _InlineSeat if inline else _ThreadSeat
 
     def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
+        if self._name != "random" and start.options.HasField("outside"):
+            return self._seat(_outside_player(self._name, start), sink)
         return self._seat(house_player(self._name, start).choose, sink)
+
+
+def _outside_player(name: str, start: GameStart) -> Callable[[HouseTurn], str]:
+    """A method of the game, which is given what any Python bot is."""
+    from trek.games.outside.guard import guarded
+    from trekbot.callbacks import action_of
+    from trekbot.turn import SeatContext
+
+    game = game_of(start.game, start.options)
+    game.check_house_bot(name)
+    player = getattr(game.rules(start.options, len(start.players)).game, f"{name}_player")
+    context = SeatContext(start)
+
+    def choose(turn: HouseTurn) -> str:
+        message = turn.message() if isinstance(turn, Question) else turn
+        assert isinstance(message, Turn)
+        return guarded(action_of, player, context.turn(message, monotonic()))
+
+    return choose
 
 
 class _HouseSeat(Seat):
@@ -50,7 +74,8 @@ class _HouseSeat(Seat):
         if isinstance(thought, str):
             self._sink.choose(step, thought)
         else:
-            self._sink.crashed(f"the house bot failed: {thought!r}")
+            why = thought if isinstance(thought, RulesFailed) else repr(thought)
+            self._sink.crashed(f"the house bot failed: {why}")
 
 
 class _InlineSeat(_HouseSeat):

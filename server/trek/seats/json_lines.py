@@ -5,12 +5,12 @@ import json
 from typing import Any
 
 from trek.bots.spec import BotSpec
-from trek.games.plain import plain, unwrapped
+from trek.games.plain import plain, plain_unwrapped
 from trek.seats.hints import UNFLUSHED, near_miss
 from trek.seats.line_reader import LineReader
 from trek.seats.program import HANG_CHECK_SECONDS, Program
 from trek.table.clock import fair_clock
-from trek.table.seat import PROTOCOL, AnswerSink, Bot, Seat
+from trek.table.seat import MAX_ACTION_LENGTH, PROTOCOL, AnswerSink, Bot, Seat
 from trek.v1.game_pb2 import Clock
 from trek.v1.play_pb2 import GameEnd, GameStart, Turn
 
@@ -47,18 +47,19 @@ class JsonLinesBot(Bot):
 
     def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
         self.program.sit(sink)
-        self.send(
-            {
-                "type": "start",
-                "game_id": start.game_id,
-                "game": start.game,
-                "seat": start.seat,
-                "players": start.players[:],
-                "options": plain(unwrapped(start.options)),
-                "bot_seed": start.bot_seed,
-            }
-        )
-        return _JsonLinesSeat(self, sink)
+        line = {
+            "type": "start",
+            "game_id": start.game_id,
+            "game": start.game,
+            "seat": start.seat,
+            "players": start.players[:],
+            "options": plain_unwrapped(start.options),
+            "bot_seed": start.bot_seed,
+        }
+        if outside := start.options.HasField("outside"):
+            line["rules"] = start.options.outside.rules_digest.hex()
+        self.send(line)
+        return _JsonLinesSeat(self, sink, outside)
 
     async def close(self) -> None:
         await self.program.stop()
@@ -80,7 +81,7 @@ class JsonLinesBot(Bot):
                 "time_ms": turn.time_ms,
                 "bank_ms": turn.bank_ms,
                 "legal": turn.legal[:],
-                "view": plain(unwrapped(turn.view)),
+                "view": plain_unwrapped(turn.view),
                 "events": [plain(event) for event in turn.events],
             }
         )
@@ -104,6 +105,8 @@ class JsonLinesBot(Bot):
         if seat is None:
             self.program.greeted()
         elif seat.sink:
+            if len(action) > MAX_ACTION_LENGTH and not seat.outside:
+                action = f"{action[: MAX_ACTION_LENGTH - 3]}..."
             seat.sink.choose(step, action)
         if self._caught_up and not self._owed:
             self._caught_up.set_result(None)
@@ -120,8 +123,8 @@ class JsonLinesBot(Bot):
 
 
 class _JsonLinesSeat(Seat):
-    def __init__(self, bot: JsonLinesBot, sink: AnswerSink) -> None:
-        self._bot = bot
+    def __init__(self, bot: JsonLinesBot, sink: AnswerSink, outside: bool) -> None:
+        self._bot, self.outside = bot, outside
         self.sink: AnswerSink | None = sink
 
     def turn(self, turn: Turn) -> None:

@@ -5,9 +5,8 @@ import json
 from collections.abc import Callable, Container
 from typing import Any
 
-from trek.table.seat import MAX_ACTION_LENGTH
-
-MAX_LINE_BYTES = 1 << 16
+# Room for the longest action, even if each of its characters is written as an escape.
+MAX_LINE_BYTES = 1 << 17
 
 
 class LineReader:
@@ -72,11 +71,10 @@ class LineReader:
 
 
 def _as_action(given: Any) -> str:
-    """Text that can be logged, and that is legal only if a legal action was given."""
     if not isinstance(given, str):
         try:
             given = f"not a string: {json.dumps(given)}"
         except RecursionError:
             given = "not a string"
-    action: str = given[: MAX_ACTION_LENGTH + 1].encode(errors="replace").decode()
-    return action if len(action) <= MAX_ACTION_LENGTH else f"{action[: MAX_ACTION_LENGTH - 3]}..."
+    action: str = given.encode(errors="replace").decode()
+    return action

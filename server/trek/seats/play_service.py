@@ -12,7 +12,8 @@ from trek.seats.stream import StreamBot
 from trek.v1 import play_pb2_grpc
 from trek.v1.play_pb2 import HostMessage, PlayRequest, PlayResponse
 
-MAX_MESSAGE_BYTES = 1 << 20
+# A batch with the longest action for each of the most games that a stream can have.
+MAX_MESSAGE_BYTES = 5 << 20
 # Messages waiting for a bot that does not read. Past this its stream is dropped.
 MAX_BACKLOG = 4096
 # What a stream may send before it is slowed down: so many messages a second beyond one for each

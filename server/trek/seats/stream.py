@@ -44,6 +44,7 @@ class StreamBot(Bot):
         self.connected = asyncio.Event()
         # The games that it sits in.
         self.seats: dict[str, StreamSeat] = {}
+        self.outside_games = False
         self._max_games = max_games
         self._line: Line | None = None
         self._last_sink: AnswerSink | None = None
@@ -53,7 +54,7 @@ class StreamBot(Bot):
     def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
         seat = self.seats[start.game_id] = StreamSeat(self, start, sink)
         self._last_sink = sink
-        self.send(HostMessage(start=start))
+        seat.send(HostMessage(start=start))
         return seat
 
     def send(self, message: HostMessage) -> None:
@@ -102,6 +103,7 @@ class StreamBot(Bot):
         self.say_goodbye("a newer connection with the same token has taken over")
         self._line = line
         self.capacity = min(max(hello.max_games, 1), self._max_games)
+        self.outside_games = hello.outside_games
         over = [game_id for game_id in hello.game_ids[:MAX_GAMES] if not self.expects(game_id)]
         ends = {game_id: self.missed_end(game_id) for game_id in over}
         welcome = Welcome(
@@ -114,7 +116,7 @@ class StreamBot(Bot):
             if end is not None:
                 line.send(HostMessage(end=end))
         for seat in self.seats.values():
-            line.send(HostMessage(start=seat.start))
+            seat.send(HostMessage(start=seat.start))
             seat.sink.repeat()
         self.connected.set()
 
@@ -165,7 +167,7 @@ class StreamBot(Bot):
             self._ends[game_id] = seat.turns, end
             if len(self._ends) > 2 * self.capacity:
                 self._ends.popitem(last=False)
-            self.send(HostMessage(end=end))
+            seat.send(HostMessage(end=end))
 
 
 class StreamSeat(Seat):
@@ -175,16 +177,21 @@ class StreamSeat(Seat):
         self.turns: list[Turn] = []
         self._bot = bot
 
+    def send(self, message: HostMessage) -> None:
+        """An older client that has taken the stream over is told nothing of an outside game."""
+        if self._bot.can_play(self.start.options):
+            self._bot.send(message)
+
     def turn(self, turn: Turn) -> None:
         if not self._bot.remote:  # an arena reads what an entrant missed from the log
             self.turns.append(turn)
-        self._bot.send(HostMessage(turn=turn))
+        self.send(HostMessage(turn=turn))
 
     def commitments(self, commitments: Commitments) -> None:
-        self._bot.send(HostMessage(commitments=commitments))
+        self.send(HostMessage(commitments=commitments))
 
     def reveals(self, reveals: Reveals) -> None:
-        self._bot.send(HostMessage(reveals=reveals))
+        self.send(HostMessage(reveals=reveals))
 
     def end(self, end: GameEnd | None) -> None:
         self._bot.leave(self.start.game_id, end)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from trek.errors import TrekError
 from trek.match.chain import Link, head, link
-from trek.match.record import GameRecord, Opening
+from trek.match.record import GameRecord, GameSecrets, Opening, Output
 from trek.match.referee import Referee
 from trek.match.replay import Replayer
 from trek.table.seat import Bot, BrokenBot, Unrunnable
@@ -31,7 +31,7 @@ async def play_game(
     `setup` needs the game id, game, options, clock, deal seed, origin and time; the players are
     taken from the bots. One that is not ready forfeits this game only.
     """
-    broken = await _broken(bots)
+    broken = await _broken(bots, setup)
     seated = Started(players=[bot.player for bot in bots])
     seated.MergeFrom(setup)
     for seat in broken:
@@ -43,31 +43,30 @@ async def play_game(
 
 async def resume_game(
     links: Sequence[Link],
-    dice_seed: bytes,
-    openings: Mapping[int, Opening],
+    secrets: GameSecrets,
     bots: Sequence[Bot],
     journal: SaveStep,
     entropy: Entropy = os.urandom,
 ) -> GameRecord:
     """Goes on with a game from its log and its secrets. Logged commitments still bind."""
-    referee = Replayer(links, dice_seed).finish()
-    broken = await _broken(bots)
+    referee = Replayer(links, secrets).finish()
+    broken = await _broken(bots, referee.started)
     table = _GameLoop(referee, list(links), bots, journal, entropy)
     for seat, digest in (referee.commitments or {}).items():
         seat_state = table.seats[seat]
         seat_state.step, seat_state.digest = referee.step, digest
-        if seat in openings:
-            seat_state.action, seat_state.salt = openings[seat]
+        if seat in secrets.openings:
+            seat_state.action, seat_state.salt = secrets.openings[seat]
         else:
             seat_state.sealed_by_bot = True
     return await table.play(broken)
 
 
-async def _broken(bots: Sequence[Bot]) -> dict[int, str]:
+async def _broken(bots: Sequence[Bot], setup: Started) -> dict[int, str]:
     broken = {}
     for seat, bot in enumerate(bots):
         try:
-            await bot.ready()
+            await bot.ready_for(setup.options)
         except Unrunnable as error:
             raise TrekError(str(error)) from None
         except BrokenBot as error:
@@ -150,7 +149,7 @@ class _GameLoop:
         logged = referee.resolve(replies, left)
         self.append(logged)
         await self._save_step()
-        if revealing:
+        if revealing and not referee.secret_actions:
             resolved = logged.resolved
             reveals = Reveals(game_id=referee.game_id, step=resolved.step, answers=resolved.answers)
             for seat_state in revealing:
@@ -186,11 +185,17 @@ class _GameLoop:
         record = GameRecord(referee.started, first, self._links[first:], referee.result)
         if referee.result is None:
             record.dice_seed = referee.dice_seed
+            record.secret_step = referee.secret_steps[-1] if referee.secret_steps else None
         else:
             record.tallies = referee.tallies
             record.outputs = [
                 output for seat_state in self.seats for output in seat_state.outputs()
             ]
+            if referee.failure:
+                step = referee.step - 1
+                when = f"at step {step}" if step >= 0 else "at the start"
+                why = f"the rules of {referee.started.game} failed {when}: {referee.failure}\n"
+                record.outputs.append(Output(len(self.seats), step, why))
         return record
 
     async def _until_settled(self) -> None:

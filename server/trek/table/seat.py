@@ -4,12 +4,26 @@ from abc import ABC, abstractmethod
 from typing import Protocol
 
 from trek.errors import InputError, TrekError
+from trek.games.outside.limits import MAX_ACTION_BYTES
+from trek.inputs.text import printable, quoted
 from trek.match.messages import Question
-from trek.v1.game_pb2 import FAULT_KIND_ABSENT, FAULT_KIND_CRASH, FaultKind, Player
+from trek.v1.game_pb2 import FAULT_KIND_ABSENT, FAULT_KIND_CRASH, FaultKind, Options, Player
 from trek.v1.play_pb2 import Commitments, GameEnd, GameStart, RefusalKind, Reveals, Turn
 
 PROTOCOL = 1
+# In the games that come with trekctl.
 MAX_ACTION_LENGTH = 100
+TOO_OLD = (
+    "its SDK or `trekctl connect` is from before outside games; update it, or set `outside_games` "
+    "in its hello"
+)
+
+
+def bounded_action(action: str, outside: bool) -> str:
+    """An action as it can be logged. One that is cut short is still too long to be legal."""
+    if outside:
+        return action[: MAX_ACTION_BYTES + 1].encode(errors="replace").decode()
+    return printable(action[:MAX_ACTION_LENGTH])[:MAX_ACTION_LENGTH]
 
 
 class BrokenBot(InputError):
@@ -99,6 +113,8 @@ class Bot(ABC):
     timed = True
     # Whether it gets the clock's `latency_ms`.
     remote = False
+    # Whether it can be seated in an outside game. Valid after `ready`.
+    outside_games = True
     # The fault of its seat when `ready` fails.
     absence: FaultKind.ValueType = FAULT_KIND_CRASH
 
@@ -110,6 +126,14 @@ class Bot(ABC):
 
         A bot with room for several games must bear several calls at once.
         """
+
+    async def ready_for(self, options: Options) -> None:
+        await self.ready()
+        if not self.can_play(options):
+            raise BrokenBot(f"bot {quoted(self.player.name)} cannot play this game: {TOO_OLD}")
+
+    def can_play(self, options: Options) -> bool:
+        return self.outside_games or not options.HasField("outside")
 
     def is_reused(self) -> bool:
         """Whether its process has finished a game, and so may be about to exit."""

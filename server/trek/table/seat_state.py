@@ -5,12 +5,20 @@ from collections.abc import Callable
 
 from trek.errors import TrekError
 from trek.games.commitment import DIGEST_BYTES, SALT_BYTES, digest
-from trek.inputs.text import printable
+from trek.games.outside.limits import MAX_ACTION_BYTES
 from trek.match import messages
 from trek.match.record import Output
 from trek.match.referee import BEFORE_PLAY, Referee
 from trek.table.clock import fair_clock
-from trek.table.seat import MAX_ACTION_LENGTH, Bot, BrokenBot, Refused, Seat, Unrunnable
+from trek.table.seat import (
+    MAX_ACTION_LENGTH,
+    Bot,
+    BrokenBot,
+    Refused,
+    Seat,
+    Unrunnable,
+    bounded_action,
+)
 from trek.v1.game_pb2 import FAULT_KIND_CRASH, FAULT_KIND_UNSPECIFIED
 from trek.v1.play_pb2 import (
     REFUSAL_KIND_ALREADY_ANSWERED,
@@ -110,7 +118,7 @@ class SeatState:
             return
         referee = self._referee
         if action not in referee.legal[self.number]:
-            action = printable(action[:MAX_ACTION_LENGTH])[:MAX_ACTION_LENGTH]
+            action = bounded_action(action, referee.is_outside)
         self.action = action
         if referee.sealed:
             self.salt = self._entropy(SALT_BYTES)
@@ -139,10 +147,11 @@ class SeatState:
     def reveal(self, step: int, action: str, salt: bytes) -> None:
         if len(salt) != SALT_BYTES:
             raise Refused(REFUSAL_KIND_MALFORMED, f"a salt has {SALT_BYTES} bytes")
-        if len(action) > MAX_ACTION_LENGTH:
-            raise Refused(
-                REFUSAL_KIND_MALFORMED, f"an action has at most {MAX_ACTION_LENGTH} characters"
-            )
+        # One more is taken in an outside game, and judged illegal as it would be in the open.
+        outside = self._referee.is_outside
+        if len(action) > (MAX_ACTION_BYTES + 1 if outside else MAX_ACTION_LENGTH):
+            most = f"{MAX_ACTION_BYTES:,} bytes" if outside else f"{MAX_ACTION_LENGTH} characters"
+            raise Refused(REFUSAL_KIND_MALFORMED, f"an action has at most {most}")
         if step == self.step and (action, salt) == (self.action, self.salt):
             return
         if step == self._referee.step and self._to_reveal is None:

@@ -146,7 +146,9 @@ def _opening_of(db: Database, seq: int, recorded: Recorded, tournament: str) -> 
         raise BadLog(seq, f"{game} that it records is missing")
     if head != recorded.head:
         raise BadLog(seq, f"{game} ends in another hash than was recorded")
-    if {*(ranks or "").split(",")} != {f"{at}:{rank}" for at, rank in enumerate(recorded.ranks)}:
+    if {*(ranks.split(",") if ranks else ())} != {
+        f"{at}:{rank}" for at, rank in enumerate(recorded.ranks)
+    }:
         raise BadLog(seq, f"{game} had other ranks than were recorded")
     if listed_in != tournament:
         raise BadLog(seq, f"{game} is not listed under this tournament")

@@ -4,7 +4,7 @@ import time
 
 from trek.errors import InputError, suggest
 from trek.games.chance import derive
-from trek.games.registry import find_game
+from trek.games.registry import game_of
 from trek.inputs.text import printable, quoted, spelling
 from trek.log import secrets, tournaments
 from trek.log.database import Database
@@ -30,7 +30,7 @@ MAX_REASON_LENGTH = 500
 
 def game_count(settings: TournamentSettings) -> int:
     """Raises InputError, at once, for a tournament that cannot be played."""
-    find_game(settings.game).check_seats(settings.seats)
+    game_of(settings.game, settings.options).check_seats(settings.seats)
     games = format_of(settings).table_count() * settings.deals * settings.seats
     if games > MAX_GAMES:
         raise InputError(
@@ -44,8 +44,9 @@ def open_tournament(db: Database, settings: TournamentSettings, seed: str | None
     """`seed` is the organiser's choice, or None for a secret one."""
     game_count(settings)
     secret = run_seed(seed)
+    is_new_kind = settings.tiebreak_deals or settings.options.HasField("outside")
     opened = Opened(
-        format=tournaments.LATEST_FORMAT if settings.tiebreak_deals else 1,
+        format=tournaments.LATEST_FORMAT if is_new_kind else 1,
         settings=settings,
         pairing_seed=derive(secret, "pairing"),
         seeded=seed is not None,

@@ -59,7 +59,7 @@ class _TournamentForm(Form):
     name: _Text = ""
     game: _Text = DEFAULT_GAME
     format: _Text = ""
-    seats: int = Field(2, ge=2, le=100)
+    seats: int = Field(0, ge=2, le=100)
     deals: int = Field(DEFAULT_DEALS, ge=1, le=MAX_GAMES)
     rounds: int = Field(0, ge=1, le=MAX_ROUNDS)
     max_tables: int = Field(0, ge=1, le=MAX_GAMES)
@@ -111,10 +111,12 @@ def read_tournament(path: Path) -> TournamentFile:
     )
     with blamed_on(path):
         plain["name"] = checked_name(form.name or path.stem, "name")
+        game = find_game(form.game, path.parent)
+        plain["game"] = game.name
         settings = TournamentSettings(
             **plain,
             clock=Clock(**form.clock.model_dump()) if form.clock else None,
-            options=find_game(form.game).read_options(form.options, path.parent),
+            options=game.read_options(form.options, path.parent),
             entries=[_entry(number, bot) for number, bot in enumerate(form.bots, 1)],
         )
         settings = checked_terms(settings)

@@ -106,15 +106,16 @@ def crosstable(tournament: Tournament) -> list[CrossRow]:
 def places(db: Database, tournament: Tournament) -> list[PlaceRow]:
     """Win share by starting place, over the games in which every seat was filled."""
     games = 0
-    game = GAMES.get(tournament.settings.game)  # a newer arena may have others
+    game = GAMES.get(tournament.settings.game)  # in any other, the places are the seats
     wins = [0.0] * tournament.settings.seats
     for first, last in tournament_games.first_and_last_events(db, tournament.name):
         started = LogEvent.FromString(first).started
         ranks = LogEvent.FromString(last).ended.result.ranks[:]
-        if game and ranks and not started.absent:
+        if ranks and not started.absent:
             games += 1
             won = points(ranks, winner_only=True)
-            for place, seat in enumerate(game.starting_order(started.events, len(wins))):
+            order = game.starting_order(started.events, len(wins)) if game else range(len(wins))
+            for place, seat in enumerate(order):
                 wins[place] += won[seat]
     return [
         PlaceRow(place, games, round(won, 4), round(won / games, 4))

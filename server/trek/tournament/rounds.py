@@ -1,6 +1,7 @@
 """One paired round: which of its fixtures are played, and the points at each table."""
 
 from array import array
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from trek.rating.results import points
@@ -26,6 +27,8 @@ class RoundState:
         self._seats = seats
         self._points = array("d", [0]) * len(entries)
         self._games = array("I", [0]) * len(self.tables)
+        # Those of a table's games that count for nobody, since their rules failed.
+        self._stopped: Counter[int] = Counter()
         # A byte a fixture, deal after deal, so that raising `deals` only lengthens it.
         self._played = bytearray()
 
@@ -39,7 +42,7 @@ class RoundState:
         ):
             raise ValueError("its fixture is not in the schedule")
         names = [self._names[entry] for entry in self.tables[fixture.table]]
-        if sorted(game.players) != sorted(names) or len(game.ranks) != len(names):
+        if sorted(game.players) != sorted(names) or len(game.ranks) not in (0, len(names)):
             raise ValueError("its players are not the ones paired at its table")
         if self._lacks_a_bot(self.tables[fixture.table], ()):
             raise ValueError("a bot at its table has been replaced")
@@ -49,6 +52,9 @@ class RoundState:
         self._played += bytes(max(0, slot + 1 - len(self._played)))
         self._played[slot] = True
         self._games[fixture.table] += 1
+        if not game.ranks:
+            self._stopped[fixture.table] += 1
+            return
         for name, won in zip(game.players, points(game.ranks[:], winner_only), strict=True):
             self._points[fixture.table * self._seats + names.index(name)] += won
 
@@ -89,6 +95,8 @@ class RoundState:
     def as_played(self, void: Collection[int] = ()) -> PlayedRound:
         """As it stands now, whatever is recorded later. Tables with a `void` entry had no games."""
         earned, played = self._points[:], self._games[:]
+        for number, stopped in self._stopped.items():
+            played[number] -= stopped
         for number, table in enumerate(self.tables) if void or self.replaced else ():
             if self._lacks_a_bot(table, void):
                 played[number] = 0

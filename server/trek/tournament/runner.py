@@ -104,7 +104,7 @@ class _Run:
             db = self._db or self._stack.enter_context(open_to_write(self._path))
             with db.transaction():
                 tournament = self._put_on_record(db, run, broken)
-            if played := len(tournament.results):
+            if played := tournament.played:
                 self._notify(f"Resuming {tournament.name} after {plural(played, 'game')}.")
             executor.use_seed(secrets.tournament_seed(db, tournament.name))
             await _Rounds(db, tournament, self._progress).play(executor)
@@ -206,7 +206,7 @@ class _Rounds:
         self._tournament.refresh(self._db)
         if len(self._tournament.withdrawn) != self._withdrawals:
             self._count()
-        self._progress(len(self._tournament.results), self._total)
+        self._progress(self._tournament.played, self._total)
         self._next_look = time.monotonic() + _LOOK_SECONDS
 
     def _count(self) -> None:

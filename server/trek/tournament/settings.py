@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from trek.errors import InputError, suggest
-from trek.games.registry import DEFAULT_GAME, find_game
+from trek.bots.spec import names_house_bot
+from trek.errors import InputError, blamed_on, suggest
+from trek.games.game import HOUSE_BOTS
+from trek.games.registry import DEFAULT_GAME, GAMES, game_of
 from trek.inputs.commands import MAX_COMMAND_LENGTH
 from trek.inputs.limits import check_range
 from trek.inputs.text import checked_name, keyword, quoted
@@ -36,12 +38,13 @@ def checked_terms(given: TournamentSettings) -> TournamentSettings:
     settings.CopyFrom(given)
     settings.DiscardUnknownFields()
     settings.name = checked_name(settings.name, "name")
-    game = find_game(settings.game or DEFAULT_GAME)
+    name = keyword(settings.game or DEFAULT_GAME)
+    game = game_of(name if name in GAMES else settings.game, settings.options)
     settings.game = game.name
     settings.format = _one_of("format", settings.format, FORMATS)
     settings.scoring = _one_of("scoring", settings.scoring, ("pairs", "winner"))
     settings.on_broken = _one_of("on_broken", settings.on_broken, ("stop", "exclude", "forfeit"))
-    settings.seats = settings.seats or 2
+    settings.seats = settings.seats or game.seats[0]
     settings.deals = settings.deals or DEFAULT_DEALS
     check_range("deals", settings.deals, 1, MAX_GAMES)
     check_range("tiebreak_deals", settings.tiebreak_deals, 0, MAX_TIEBREAK_DEALS)
@@ -57,6 +60,11 @@ def checked_terms(given: TournamentSettings) -> TournamentSettings:
         settings.options.CopyFrom(game.options())
     check_range(f"seats, for {game.name}", settings.seats, game.seats[0], game.seats[-1])
     game.rules(settings.options, settings.seats)
+    for number, entry in enumerate(settings.entries, 1):
+        house = keyword(entry.run.partition(":")[2])
+        if names_house_bot(entry.run.rpartition("=")[2]) and house in HOUSE_BOTS:
+            with blamed_on(f"bots #{number}"):
+                game.check_house_bot(house)
     return settings
 
 

@@ -1,8 +1,9 @@
 """A tournament's standings, with a note on whatever a reader could not tell from the figures."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
+from trek.inputs.text import plural
 from trek.log.index import FINISHED, RUNNING
 from trek.log.ratings import RatingRow, rating_row
 from trek.tournament.formats.knockout import Knockout
@@ -45,6 +46,9 @@ def _notes(tournament: Tournament) -> defaultdict[str, list[str]]:
             notes[name].append(f"from {entry.folder}")
         if number in tournament.joined:
             notes[name].append(tournament.joined[number])
+    stopped = Counter(name for players in tournament.stopped.elements() for name in players)
+    for name, games in stopped.items():
+        notes[name].append(f"{plural(games, 'game')} stopped unrated, as the rules failed")
     if isinstance(tournament.format, Knockout):
         decided = len(tournament.rounds) - (tournament.status != FINISHED)
         for lot in tournament.format.lots(tournament.history(), tournament.withdrawn_names()):

@@ -1,5 +1,6 @@
 """A tournament as its chain tells it. The local runner, the arena and the viewer all read this."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -90,6 +91,8 @@ class Tournament:
         self.joined: dict[int, str] = {}
         self._void_at_close: set[int] = set()
         self.results = Results(winner_only=self.settings.scoring == "winner")
+        # The players of the games that are not in `results`, since their rules failed.
+        self.stopped: Counter[tuple[str, ...]] = Counter()
         self.events = 0
         self.head = GENESIS
         self._key = tournaments.find(db, name).key
@@ -123,13 +126,17 @@ class Tournament:
                     return
                 yield fixture
 
+    @property
+    def played(self) -> int:
+        return len(self.results) + self.stopped.total()
+
     def games_left(self) -> int:
         """In the rounds paired so far."""
         return sum(round_.games_left(self.withdrawn) for round_ in self.rounds)
 
     def progress(self) -> tuple[int, int]:
         """Games played, and games in all as far as can be told."""
-        played = len(self.results)
+        played = self.played
         if self.status != RUNNING:
             return played, played
         if self.rounds and self.format.fixed_schedule:
@@ -246,6 +253,7 @@ class Tournament:
             self.excluded.discard(index)
             self.joined[index] = "joined once repaired"
             self.results = self.results.without([player.name])
+            self.stopped = Counter({t: n for t, n in self.stopped.items() if player.name not in t})
         else:
             raise ValueError("it is neither a new bot nor one that was entered")
         self.format = format_of(self.settings, self.opened.pairing_seed)
@@ -263,7 +271,12 @@ class Tournament:
         fixture = game.fixture
         if fixture.round >= len(self.rounds):
             raise ValueError("its round has not been paired")
+        if not (game.ranks or self.settings.options.HasField("outside")):
+            raise ValueError("it has no ranks")
         self.rounds[fixture.round].record(game, self.results.winner_only)
+        if not game.ranks:
+            self.stopped[tuple(game.players)] += 1
+            return
         bots = [self._bots[name] for name in game.players]
         self.results.add(bots, game.ranks, (fixture.round, fixture.table, fixture.deal))
 

@@ -1,21 +1,34 @@
 """Writes a tournament file to start from."""
 
 import json
+import os
+import re
 from pathlib import Path
 
+from trek.bots.spec import distinct_names, parse_spec
 from trek.errors import InputError
-from trek.games.registry import GAMES, find_game
+from trek.games.registry import GAMES, find_game, is_path
 from trek.inputs.text import MAX_NAME_LENGTH, checked_name
 
 
 def write_template(path: Path, game: str) -> None:
     name = checked_name(path.stem[:MAX_NAME_LENGTH], "the file's name")
     text = Path(__file__).with_suffix(".toml").read_text()
+    found = find_game(game)
+    if is_path(game):
+        game = f"./{Path(os.path.relpath(Path(game).expanduser(), path.parent)).as_posix()}"
+    shown = GAMES.values() if found.name in GAMES else [found] * bool(found.example_option)
+    houses = [found.default_house_bot, *["random"] * (found.seats[0] - 1)]
+    names = [spec.name for spec in distinct_names(parse_spec(f"builtin:{h}", path) for h in houses)]
     # A JSON string is a TOML string.
-    text = text.replace("GAME", json.dumps(find_game(game).name))
-    examples = (f"# {each.example_option:32}# {each.name}" for each in GAMES.values())
-    text = text.replace("OPTIONS", "\n".join(examples))
-    text = text.replace("NAME", json.dumps(name, ensure_ascii=False), 1)
+    blanks = {
+        "NAME": json.dumps(name, ensure_ascii=False),
+        "GAME": json.dumps(found.name if found.name in GAMES else game, ensure_ascii=False),
+        "SEATS": str(found.seats[0]),
+        "OPTIONS": "\n".join(f"# {each.example_option:31} # {each.name}" for each in shown),
+        "BOTS": "\n\n".join(map(_house_entry, houses, names)),
+    }
+    text = re.sub("|".join(blanks), lambda blank: blanks[blank[0]], text)
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
@@ -23,3 +36,8 @@ def write_template(path: Path, game: str) -> None:
         raise InputError(f"{path}: already exists; name a new file") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def _house_entry(house: str, name: str) -> str:
+    own_name = f'name = "{name}"\n' if name != house else ""
+    return f'[[bots]]\n{own_name}run = "builtin:{house}"'

@@ -6,7 +6,7 @@ from typing import Any
 
 from trek.errors import InputError
 from trek.games.game import Rules, Sentence
-from trek.games.plain import enum_name, plain, unwrapped
+from trek.games.plain import enum_name, plain, plain_unwrapped
 from trek.games.registry import find_game
 from trek.games.story import describe_ending, describe_fault, fault_name
 from trek.inputs.text import plural, printable
@@ -62,7 +62,7 @@ def _replay(started: Started, links: Sequence[Link], frames: list[Json]) -> Json
         "game_id": started.game_id,
         "game": started.game,
         "players": [printable(player.name) for player in started.players],
-        "options": plain(unwrapped(started.options)),
+        "options": plain_unwrapped(started.options),
         "events": len(links),
         "frames": frames,
     }

@@ -11,13 +11,13 @@ from trek.client.calls import Client
 from trek.client.login import Login
 from trek.client.relay import Relay
 from trek.inputs.text import plural
-from trek.log.index import FINISHED
+from trek.log.index import FINISHED, STOPPED
 from trek.reporting import ignore
 from trek.seats.local import open_bot
-from trek.v1.game_pb2 import Clock
+from trek.v1.game_pb2 import ENDING_STOPPED, Clock
 from trek.v1.play_pb2 import GameEnd, GameStart
 from trekctl.listings import outcome, say_output
-from trekctl.options import arena_options, clock_option, json_option
+from trekctl.options import arena_options, clock_option, json_option, rules_option
 from trekctl.output import note, say, say_json
 
 _LEAVING_SECONDS = 10
@@ -29,6 +29,7 @@ _LEAVING_SECONDS = 10
 @click.option("--quiet", is_flag=True, help="Do not show what the bot prints.")
 @clock_option("startup_ms", "Time for the bot to start.")
 @click.option("--sandbox", is_flag=True, help="Run the bot in the sandbox.")
+@rules_option
 @arena_options
 @json_option
 def connect(
@@ -76,8 +77,15 @@ def _say_result(start: GameStart, end: GameEnd) -> None:
 
 
 def _say_json(start: GameStart, end: GameEnd) -> None:
-    game = {"game_id": start.game_id, "game": start.game, "status": FINISHED}
+    stopped = end.result.ending == ENDING_STOPPED
+    game = {
+        "game_id": start.game_id,
+        "game": start.game,
+        "status": STOPPED if stopped else FINISHED,
+    }
     result = {key: getattr(end.result, key)[:] for key in ("ranks", "scores", "faults")}
+    if stopped:
+        result["ranks"] = []
     say_json(
         {**game, "players": start.players[:], **result, "seat": start.seat, "head": end.head.hex()}
     )

@@ -7,15 +7,16 @@ import click
 from trek.api.backend import Db
 from trek.api.game_log import check_seat, finished_log
 from trek.bots.build import prepared
-from trek.bots.spec import parse_spec
+from trek.bots.spec import check_house_bots, parse_spec
 from trek.check.debug import DebugStep, debug_seat
+from trek.games.registry import game_of
 from trek.inputs.text import plural, quoted
 from trek.match.replay import Replayer
 from trek.reporting import ignore
 from trek.seats.local import open_bot
 from trek.v1.game_pb2 import Clock
 from trekctl.listings import given, say_output
-from trekctl.options import clock_option, db_or_arena, json_option
+from trekctl.options import clock_option, db_or_arena, json_option, rules_option
 from trekctl.output import as_dict, note, say, say_json
 
 
@@ -27,6 +28,7 @@ from trekctl.output import as_dict, note, say, say_json
 )
 @clock_option("startup_ms", "Time for the bot to start.")
 @click.option("--sandbox", is_flag=True, help="Run the bot in the sandbox.")
+@rules_option
 @db_or_arena
 @json_option
 def debug(
@@ -47,6 +49,7 @@ def debug(
     names = [player.name for player in started.players]
     check_seat(seat, len(names))
     spec = prepared(parse_spec(bot, Path()), sandbox, db if isinstance(db, Path) else None, note)
+    check_house_bots(game_of(started.game, started.options), [spec])
     if not as_json:
         others = ", ".join(f"{n} {name}" for n, name in enumerate(names) if n != seat)
         say(f"Seat {seat} was played by {names[seat]}; the others were {others}.")
@@ -66,7 +69,7 @@ def debug(
 
 def _say_choice(choice: DebugStep, position: list[str]) -> None:
     now = choice.action
-    if now not in choice.legal:
+    if not choice.allowed:
         now = f"{quoted(now)}, which is not legal"
     if choice.differs:
         was = given(choice.recorded, choice.fault)

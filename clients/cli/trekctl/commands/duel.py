@@ -32,7 +32,7 @@ from trekctl.run_options import run_options
     "--field",
     multiple=True,
     metavar="BOT...",
-    help="Bots for the other seats, repeated as needed. Default: builtin:greedy.",
+    help="Bots for the other seats, repeated as needed. Default: builtin:greedy, if there is one.",
 )
 @click.option(
     "--max-games",

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import click
 
-from trek.games.registry import DEFAULT_GAME, GAMES
+from trek.games.registry import DEFAULT_GAME
 from trek.tournament.template import write_template
+from trekctl.options import GAME_HELP
 from trekctl.output import command_hint, say
 
 
@@ -12,7 +13,7 @@ from trekctl.output import command_hint, say
 @click.argument(
     "path", type=click.Path(path_type=Path), default="tournament.toml", metavar="[FILE]"
 )
-@click.option("--game", default=DEFAULT_GAME, show_default=True, help=" or ".join(GAMES))
+@click.option("--game", default=DEFAULT_GAME, show_default=True, help=GAME_HELP)
 def init(path: Path, game: str) -> None:
     """Write a tournament file to start from.
 

@@ -5,6 +5,7 @@ import click
 
 from trek.api.games import result_of
 from trek.bots.spec import parse_spec
+from trek.inputs.text import plural
 from trek.log.index import listing
 from trek.match.record import GameRecord
 from trek.run.lineup import MAX_GAMES
@@ -45,7 +46,7 @@ def play(bots: Sequence[str], games: int, settings: RunSettings, as_json: bool) 
 
     def on_game(record: GameRecord) -> None:
         totals.add(record)
-        progress(len(totals.results), games)
+        progress(totals.games, games)
         if as_json:
             say_json(result_of(listing(record)))
         elif line_a_game:
@@ -59,16 +60,19 @@ def play(bots: Sequence[str], games: int, settings: RunSettings, as_json: bool) 
 
 
 def _say_totals(totals: RunTotals, games: int, db: Path | None) -> None:
-    if games > 1:
+    rated = len(totals.results)
+    if games > 1 and rated:
         if games <= _MOST_LINES:
             say()
         best_first = sorted(totals.results.records().items(), key=lambda bot: -bot[1].points)
         rows = (
-            [name, games, own.wins, f"{own.points / games:.1%}", totals.faults[name]]
+            [name, rated, own.wins, f"{own.points / rated:.1%}", totals.faults[name]]
             for (name, _), own in best_first
         )
         say_table(["Bot", ">Games", ">Wins", ">Score", ">Faults"], rows)
     say()
+    if totals.stopped:
+        say(f"{plural(totals.stopped, 'game')} stopped unrated, as the rules failed.")
     say(f"Watch a game: {command_hint(db, 'replay', totals.game_to_watch)}")
     if totals.faults.total():
         say(f"See what the bots printed: {command_hint(db, 'logs', totals.game_to_watch)}")

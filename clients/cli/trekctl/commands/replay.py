@@ -2,7 +2,7 @@ import click
 
 import trek
 from trek.api.backend import Db
-from trekctl.options import db_or_arena, json_option
+from trekctl.options import db_or_arena, json_option, rules_option
 from trekctl.output import say_json
 
 
@@ -10,12 +10,14 @@ from trekctl.output import say_json
 @click.argument("game", metavar="ID|FILE")
 @click.option("--seat", type=click.IntRange(0), metavar="N", help="Show only this seat's secrets.")
 @click.option("--step", type=click.IntRange(0), metavar="N", help="Show only this step, in full.")
+@rules_option
 @db_or_arena
 @json_option
 def replay(game: str, seat: int | None, step: int | None, db: Db, as_json: bool) -> None:
     """Re-run a game from its log and show it.
 
-    ID may be a unique prefix, or `last`. A log that does not verify is not shown.
+    ID may be a unique prefix, or `last`. A log that does not verify is not shown. Without
+    its rules, an outside game is shown as its log tells it, and is marked as not verified.
 
     \b
     Examples:

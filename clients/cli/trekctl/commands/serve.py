@@ -12,10 +12,11 @@ from trek.arena.arena import Policy
 from trek.arena.ladder import LadderRules
 from trek.arena.server import ListenConfig, serving
 from trek.errors import InputError
-from trek.games.registry import GAMES, find_game
+from trek.games.outside.limits import MAX_SEATS
+from trek.games.registry import GAMES, distinct_games, find_game
 from trek.match.setup import clock_with
 from trek.process.cores import usable_cores
-from trekctl.options import clock_option, db_option
+from trekctl.options import GAME_HELP, clock_option, db_option
 from trekctl.output import say
 
 _SECONDS = click.IntRange(0, 86_400)
@@ -42,9 +43,25 @@ logger = logging.getLogger("trek")
     type=click.IntRange(1, 4096),
     help="Submitted bots that play at once. Default: one fewer than there are cores.",
 )
+@click.option(
+    "--game",
+    "games",
+    multiple=True,
+    help=f"{GAME_HELP} Submissions are checked on each. Default: the ladder's.",
+)
 @click.option("--ladder/--no-ladder", default=True, help="Keep matching whoever is present.")
-@click.option("--ladder-game", "games", multiple=True, metavar="GAME", help="Default: each game.")
-@click.option("--ladder-seats", type=click.IntRange(2, 4), default=2, help="Bots at a table.")
+@click.option(
+    "--ladder-game",
+    "ladder_games",
+    multiple=True,
+    metavar="GAME",
+    help="Default: each --game, or else each built-in one.",
+)
+@click.option(
+    "--ladder-seats",
+    type=click.IntRange(2, MAX_SEATS),
+    help="Bots at a table. Default: the fewest that the game takes.",
+)
 @click.option("--ladder-rest", type=_SECONDS, default=120, help="Seconds that a settled bot rests.")
 @clock_option("move_ms", "On the ladder and in checks: time for each answer.")
 @clock_option("bank_ms", "Likewise: time a game for answers that overrun.")
@@ -66,7 +83,8 @@ def serve(
     cores: int | None,
     ladder: bool,
     games: Sequence[str],
-    ladder_seats: int,
+    ladder_games: Sequence[str],
+    ladder_seats: int | None,
     ladder_rest: int,
     db: Path,
     **times: int,
@@ -79,16 +97,17 @@ def serve(
     \b
     Examples:
       trekctl serve --web
+      trekctl serve --web --game high_card.py
       trekctl serve --host 0.0.0.0 --cert cert.pem --key key.pem
     """
     if web and private:
         raise InputError("the viewer shows every game to anyone; choose one of --web and --private")
-    played = [find_game(game) for game in games or GAMES] if ladder else []
-    for game in played:
-        game.check_seats(ladder_seats)
-    clock = clock_with(**times)
-    rules = LadderRules([game.name for game in played], ladder_seats, ladder_rest, clock)
-    policy = Policy(rules, wait, cores or max(usable_cores() - 1, 1), submissions)
+    on_ladder = [find_game(game) for game in ladder_games or games or GAMES]
+    played = distinct_games([*map(find_game, games), *on_ladder])
+    rules = LadderRules(on_ladder if ladder else [], ladder_seats, ladder_rest, clock_with(**times))
+    for game in rules.games:
+        game.rules(game.options(), rules.seats_at(game))
+    policy = Policy(rules, wait, cores or max(usable_cores() - 1, 1), submissions, played)
     listen = ListenConfig(host, port, cert, key, insecure, private)
     _log_to_stderr()
     asyncio.run(_serve(db, listen, policy, web_port if web else None, drain))

@@ -7,7 +7,7 @@ from trek.api.backend import Db
 from trek.api.verify import LogCheck, check_logs, summed_up
 from trek.errors import InputError, TrekError
 from trek.inputs.text import plural
-from trekctl.options import db_or_arena, json_option
+from trekctl.options import db_or_arena, json_option, rules_option
 from trekctl.output import note, progress_bar, say, say_json
 
 
@@ -18,6 +18,7 @@ from trekctl.output import note, progress_bar, say, say_json
 @click.option(
     "--head", "receipt", metavar="HEX", help="A receipt that one of the logs must end in."
 )
+@rules_option
 @db_or_arena
 @json_option
 def verify(
@@ -32,7 +33,8 @@ def verify(
 
     Checks the chain, each commitment against its reveal, the dice seed against its commitment,
     each outcome against the rules, that nothing is missing, and the database's readable tables
-    against the events. Exits 1 naming the first bad event of each bad log.
+    against the events. Exits 1 naming the first bad event of each bad log, and 2 if it lacks a
+    game's rules.
 
     \b
     Examples:
@@ -63,6 +65,8 @@ def verify(
             note(f"{plural(count, 'game')} still running; only their chains could be checked")
         if count := running["tournament"]:
             note(f"{plural(count, 'tournament')} not finished, and sound so far")
+    if found.stopped and not as_json:
+        note(f"{plural(found.stopped, 'game')} stopped unrated, on the host's word")
     if problems:
         more = [f"and {len(problems) - 20} more"] if len(problems) > 20 else []
         raise TrekError("\n".join(problems[:20] + more))

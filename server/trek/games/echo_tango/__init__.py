@@ -7,10 +7,10 @@ from trek.games.echo_tango.options import read_options
 from trek.games.echo_tango.rules import EchoTango, starting_order
 from trek.games.echo_tango.search import SearchingShip
 from trek.games.echo_tango.state import LANDING_POINTS, POPULATION_POINTS, SEED_POINTS
-from trek.games.game import Game, Scenario
+from trek.games.game import BuiltinGame, Scenario
 from trek.games.manual import rules_from_manual
 
-GAME = Game(
+GAME = BuiltinGame(
     name="echo-tango",
     title="Echo-Tango",
     seats=range(2, 7),

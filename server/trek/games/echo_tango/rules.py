@@ -27,6 +27,9 @@ class EchoTango:
     def legal(self, state: State) -> Mapping[int, Sequence[str]]:
         return {state.mover: CHOICES} if state.asked else {}
 
+    def allows(self, state: State, seat: int, action: str) -> bool:
+        return False
+
     def apply(
         self, state: State, actions: Mapping[int, str], dice: Dice
     ) -> tuple[State, list[Event]]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from trek.games.game import Game, Scenario
+from trek.games.game import BuiltinGame, Scenario
 from trek.games.manual import rules_from_manual
 from trek.games.tricky_trek.greedy import GreedyLion
 from trek.games.tricky_trek.options import read_options
@@ -38,7 +38,7 @@ _SCENARIOS = (
     ),
 )
 
-GAME = Game(
+GAME = BuiltinGame(
     name="tricky-trek",
     title="Tricky Trek",
     seats=range(2, 6),

@@ -51,6 +51,9 @@ class TrickyTrek:
             return {state.pending[0][0]: DIRECTIONS}
         return _asked(state.stomachs)
 
+    def allows(self, state: State, seat: int, action: str) -> bool:
+        return False
+
     def apply(
         self, state: State, actions: Mapping[int, str], dice: Dice
     ) -> tuple[State, list[Event]]:

@@ -120,7 +120,7 @@ def _made_ready(bots: PackedBots, folder: Path) -> Plan:
 
     async def try_out() -> None:
         async with plan.lineup() as lineup:
-            if broken := await lineup.try_out(sound):
+            if broken := await lineup.try_out(plan.template.options, sound):
                 hint = "Of a command, only the files that it names are sent; a folder goes whole."
                 raise BrokenBot("\n".join([*map(str, broken.values()), hint]))
 

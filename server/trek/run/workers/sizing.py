@@ -1,7 +1,8 @@
 """How many games this machine can play at once without bots taking each other's time."""
 
+from trek.errors import RulesFailed
 from trek.games.chance import Chance
-from trek.games.registry import find_game
+from trek.games.registry import game_of
 from trek.process.cores import usable_cores
 from trek.run.plan import Plan
 from trek.v1.log_pb2 import Started
@@ -11,8 +12,11 @@ MAX_WORKERS = 256
 
 def asked_at_once(template: Started, seats: int) -> int:
     """How many seats the game asks together, going by its first step."""
-    rules = find_game(template.game).rules(template.options, seats)
-    state, _ = rules.start(Chance(bytes(32)), Chance(bytes(32)))
+    rules = game_of(template.game, template.options).rules(template.options, seats)
+    try:
+        state, _ = rules.start(Chance(bytes(32)), Chance(bytes(32)))
+    except RulesFailed:  # the games themselves will tell of it
+        return 1
     return max(len(rules.legal(state)), 1)
 
 

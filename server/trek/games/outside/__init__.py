@@ -1,0 +1,1 @@
+"""Games that do not come with trekctl. docs/writing-a-game.md is the guide."""
