@@ -22,9 +22,12 @@ if TYPE_CHECKING:
     from trek.api.replay import Replay as Replay
     from trek.api.replay import Step as Step
     from trek.api.replay import replay as replay
+    from trek.api.rules import check_game as check_game
     from trek.api.tournaments import run_tournament as run_tournament
     from trek.api.verify import Verification as Verification
     from trek.api.verify import verify as verify
+    from trek.check.conformance import GameCheck as GameCheck
+    from trek.check.conformance import Problem as Problem
     from trek.client.login import Login as Login
     from trek.errors import InputError as InputError
     from trek.errors import TrekError as TrekError
@@ -42,8 +45,10 @@ else:
         "trek.api.positions": ["new_game"],
         "trek.api.ratings": ["ratings"],
         "trek.api.replay": ["Answer", "Replay", "Step", "replay"],
+        "trek.api.rules": ["check_game"],
         "trek.api.tournaments": ["run_tournament"],
         "trek.api.verify": ["Verification", "verify"],
+        "trek.check.conformance": ["GameCheck", "Problem"],
         "trek.client.login": ["Login"],
         "trek.errors": ["InputError", "TrekError"],
         "trek.games.chance": ["Dice"],

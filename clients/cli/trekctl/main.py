@@ -26,6 +26,10 @@ COMMANDS = {
         "logs": ("logs", "Show what the bots printed during a game."),
         "debug": ("debug", "Feed a bot a recorded game and show where it now differs."),
     },
+    "Write a game": {
+        "new-game": ("new_game", "Write a small working game to start from."),
+        "check-game": ("check_game", "Try a game's rules and say what is wrong with them."),
+    },
     "Read the record": {
         "games": ("games", "List games."),
         "replay": ("replay", "Re-run a game from its log and show it."),

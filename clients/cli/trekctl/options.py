@@ -9,12 +9,13 @@ import click
 
 from trek.client.login import resolve
 from trek.errors import InputError
-from trek.games.registry import trust_file
+from trek.games.registry import GAMES, trust_file
+from trek.inputs.text import quoted
 from trek.match.setup import CLOCK_RANGES, DEFAULT_CLOCK
 
 Command = Callable[..., None]
 
-GAME_HELP = "tricky-trek, echo-tango, a rules file, an installed game or openspiel:NAME."
+GAME_HELP = f"{', '.join(GAMES)}, a rules file, an installed game or openspiel:NAME."
 
 
 def _trust(context: click.Context, option: click.Parameter, paths: Sequence[Path]) -> None:
@@ -43,6 +44,18 @@ _token_option = click.option("--token", help="Default: $TREK_TOKEN, else the log
 _ca_option = click.option(
     "--ca", metavar="FILE", help="The certificate to trust. Default: $TREK_CA, else the login's."
 )
+
+
+option_pairs = click.option(
+    "--option", "pairs", multiple=True, metavar="K=V", help="One of the game's own."
+)
+
+
+def read_pairs(pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError(f"--option {quoted(pair)} must be KEY=VALUE, such as max_rounds=50")
+    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}
 
 
 def clock_option(name: str, help: str) -> Callable[[Command], Command]:

@@ -6,11 +6,9 @@ from typing import Any
 
 import click
 
-from trek.errors import InputError
 from trek.games.registry import DEFAULT_GAME
-from trek.inputs.text import quoted
 from trek.run.settings import RunSettings
-from trekctl.options import GAME_HELP, Command, clock_option, db_option
+from trekctl.options import GAME_HELP, Command, clock_option, db_option, option_pairs, read_pairs
 from trekctl.output import note
 
 
@@ -18,7 +16,7 @@ def run_options(command: Command) -> Command:
     """Gives a command a `settings` argument."""
 
     @click.option("--game", default=DEFAULT_GAME, show_default=True, help=GAME_HELP)
-    @click.option("--option", "pairs", multiple=True, metavar="K=V", help="One of the game's own.")
+    @option_pairs
     @click.option("--seed", help="Makes deals and dice repeatable. Default: a secret random one.")
     @clock_option("move_ms", "Time for each answer.")
     @clock_option("bank_ms", "Time a game for answers that overrun.")
@@ -29,13 +27,6 @@ def run_options(command: Command) -> Command:
     def with_settings(pairs: Sequence[str], **rest: Any) -> None:
         names = "game", "seed", "sandbox", "db", "move_ms", "bank_ms", "startup_ms"
         given = {name: rest.pop(name) for name in names}
-        command(settings=RunSettings(options=_options(pairs), notify=note, **given), **rest)
+        command(settings=RunSettings(options=read_pairs(pairs), notify=note, **given), **rest)
 
     return with_settings
-
-
-def _options(pairs: Sequence[str]) -> dict[str, str]:
-    for pair in pairs:
-        if "=" not in pair:
-            raise InputError(f"--option {quoted(pair)} must be KEY=VALUE, such as max_rounds=50")
-    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}

@@ -1,6 +1,6 @@
 """Sets up the games' scenarios for `trekctl check`, with rivals that do as they are told."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -78,15 +78,22 @@ def _play_up_to(scenario: Scenario, referee: Referee, random: Random) -> list[Li
             return []
         salt = random.randbytes(SALT_BYTES)
         actions = {seat: random.choice(referee.legal[seat]) for seat in referee.asked}
-        if referee.sealed:
-            digests = {
-                seat: digest(referee.game_id, referee.step, seat, action, salt)
-                for seat, action in actions.items()
-            }
-            links.append(link(head(links), referee.seal(digests)))
-        replies = {seat: (action, salt, 0) for seat, action in actions.items()}
-        links.append(link(head(links), referee.resolve(replies, {})))
+        for logged in play_step(referee, actions, salt):
+            links.append(link(head(links), logged))
     return links
+
+
+def play_step(referee: Referee, actions: Mapping[int, str], salt: bytes) -> list[LogEvent]:
+    """As if each asked seat had given its action at once."""
+    logged = []
+    if referee.sealed:
+        digests = {
+            seat: digest(referee.game_id, referee.step, seat, action, salt)
+            for seat, action in actions.items()
+        }
+        logged.append(referee.seal(digests))
+    replies = {seat: (action, salt, 0) for seat, action in actions.items()}
+    return [*logged, referee.resolve(replies, {})]
 
 
 class Rival(Bot):

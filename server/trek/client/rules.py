@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trek.client.calls import Client
 from trek.errors import InputError, TrekError, suggest
+from trek.inputs.files import write_new
 from trek.inputs.text import keyword, quoted
 from trek.match.chain import unchain
 from trek.match.replay import opening
@@ -46,19 +47,13 @@ def download(client: Client, game: str | None, path: Path | None) -> SavedRules:
     if rules.library or not rules.digest:
         raise InputError(f"{rules.game} has no file to download: its rules are {rules.origin}")
     request = pb.GetRulesRequest(rules_digest=bytes.fromhex(rules.digest), game_id=game_id)
-    source = client.call(client.stub.GetRules, request).source.encode()
-    if sha256(source).hexdigest() != rules.digest:
+    source = client.call(client.stub.GetRules, request).source
+    if sha256(source.encode()).hexdigest() != rules.digest:
         raise TrekError("the arena sent other rules than it names; nothing was saved")
     # The arena chooses the name, and so must not choose the folder.
     path = path or Path("".join(c if c.isalnum() else "_" for c in rules.game[:40]) + ".py")
-    try:
-        if not (path.is_file() and path.read_bytes() == source):
-            with path.open("xb") as file:
-                file.write(source)
-    except FileExistsError:
-        raise InputError(f"{path}: already exists, and differs; name another with -o") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    if not (path.is_file() and path.read_bytes() == source.encode()):
+        write_new(path, source)
     return SavedRules(rules.game, rules.digest, str(path))
 
 

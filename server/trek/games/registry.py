@@ -1,7 +1,8 @@
 """Finds a game: one that a user names, or the one that a log or a message tells of."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,10 @@ class MissingRules(InputError):
     """Rules that this user has not trusted, or cannot run. That says nothing against a log."""
 
 
+class BrokenRules(InputError):
+    """Rules that were found, and are not a game that can be played."""
+
+
 def find_game(given: AnyGame, folder: Path = Path()) -> GameSpec[Any]:
     """Runs and trusts any file that is named, so `given` must come from the user alone."""
     if isinstance(given, str) and keyword(given) in GAMES:
@@ -38,7 +43,7 @@ def find_game(given: AnyGame, folder: Path = Path()) -> GameSpec[Any]:
     from trek.games.outside import loader
 
     if isinstance(given, type):
-        return _trusted(loader.from_class(given))
+        return _trusted(partial(loader.from_class, given))
     text = str(given).strip()
     if text.lower().startswith(OPENSPIEL):
         return _openspiel(text)
@@ -46,7 +51,7 @@ def find_game(given: AnyGame, folder: Path = Path()) -> GameSpec[Any]:
         return trust_file(folder / Path(text).expanduser())
     installed = {keyword(name): name for name in loader.installed_names()}
     if keyword(text) in installed:
-        return _trusted(loader.from_entry_point(installed[keyword(text)]))
+        return _trusted(partial(loader.from_entry_point, installed[keyword(text)]))
     hint = suggest(keyword(text), [*GAMES, *installed, "a rules file", f"{OPENSPIEL}NAME"])
     raise InputError(f"unknown game {quoted(text)}; {hint}")
 
@@ -86,7 +91,7 @@ def trust_source(source: str, label: str, name: str | None = None) -> "OutsideGa
 
     known = (game for game in _loaded.values() if game.source == source)
     game = next((game for game in known if name in (None, game.name)), None)
-    return _trusted(game or loader.from_source(source, label, name))
+    return _trusted(lambda: game or loader.from_source(source, label, name))
 
 
 def trust_file(path: Path) -> "OutsideGame":
@@ -104,11 +109,15 @@ def is_path(text: str) -> bool:
     return bool(re.search(r"[./\\]", text))
 
 
-def _trusted(game: "OutsideGame") -> "OutsideGame":
+def _trusted(load: Callable[[], "OutsideGame"]) -> "OutsideGame":
     from trek.games.outside import trust
 
+    try:
+        game = load()
+    except InputError as error:
+        raise BrokenRules(str(error)) from None
     if game.name in GAMES:
-        raise InputError(f"{game.name} comes with trekctl; give your game another name")
+        raise BrokenRules(f"{game.name} comes with trekctl; give your game another name")
     if game.source:
         trust.remember(game.source)
     _loaded[game.name, game.digest] = game
@@ -118,7 +127,8 @@ def _trusted(game: "OutsideGame") -> "OutsideGame":
 def _openspiel(text: str) -> "OutsideGame":
     from trek.games.outside import openspiel
 
-    return _trusted(openspiel.load(text[len(OPENSPIEL) :].strip()))
+    game = openspiel.load(text[len(OPENSPIEL) :].strip())
+    return _trusted(lambda: game)
 
 
 def _recalled(name: str, options: Options) -> "OutsideGame":
@@ -130,7 +140,7 @@ def _recalled(name: str, options: Options) -> "OutsideGame":
         if name.startswith(OPENSPIEL):
             game = _openspiel(name)
         elif installed := [each for each in loader.installed_names() if keyword(each) == name]:
-            game = _trusted(loader.from_entry_point(installed[0]))
+            game = _trusted(partial(loader.from_entry_point, installed[0]))
         if not (game and game.digest == digest) and (source := trust.recall(digest)):
             game = trust_source(source, str(trust.path_of(digest)), name)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Reads text files as people really save them."""
+"""Reads text files as people really save them, and writes ones for them to edit."""
 
 from math import inf
 from pathlib import Path
@@ -34,3 +34,13 @@ def read_text(path: Path, max_bytes: int) -> str:
     if match is None or damaged or "\0" in (text := str(match)):
         raise InputError(f"{path}: not a text file in a known encoding; save it as UTF-8")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_new(path: Path, text: str) -> None:
+    try:
+        with path.open("x", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+    except FileExistsError:
+        raise InputError(f"{path}: already exists; name a new file") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None

@@ -31,11 +31,11 @@ class HouseBot(Bot):
 
     def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
         if self._name != "random" and start.options.HasField("outside"):
-            return self._seat(_outside_player(self._name, start), sink)
+            return self._seat(outside_player(self._name, start), sink)
         return self._seat(house_player(self._name, start).choose, sink)
 
 
-def _outside_player(name: str, start: GameStart) -> Callable[[HouseTurn], str]:
+def outside_player(name: str, start: GameStart) -> Callable[[HouseTurn], str]:
     """A method of the game, which is given what any Python bot is."""
     from trek.games.outside.guard import guarded
     from trekbot.callbacks import action_of

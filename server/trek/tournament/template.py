@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 from trek.bots.spec import distinct_names, parse_spec
-from trek.errors import InputError
 from trek.games.registry import GAMES, find_game, is_path
+from trek.inputs.files import write_new
 from trek.inputs.text import MAX_NAME_LENGTH, checked_name
 
 
@@ -28,14 +28,7 @@ def write_template(path: Path, game: str) -> None:
         "OPTIONS": "\n".join(f"# {each.example_option:31} # {each.name}" for each in shown),
         "BOTS": "\n\n".join(map(_house_entry, houses, names)),
     }
-    text = re.sub("|".join(blanks), lambda blank: blanks[blank[0]], text)
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise InputError(f"{path}: already exists; name a new file") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    write_new(path, re.sub("|".join(blanks), lambda blank: blanks[blank[0]], text))
 
 
 def _house_entry(house: str, name: str) -> str:

@@ -68,6 +68,11 @@ class OutsideRules:
         scores = values.whole_scores(self.game.scores(own), self.game.seats)
         return Standing(ranks_by(scores), scores, ENDING_UNSPECIFIED)
 
+    def reread(self, state: State) -> State:
+        """With nothing kept from when it was made, for finding out whether it has changed."""
+        legal = guarded(lambda: values.legal_actions(self.game.legal(state.own), self.game.seats))
+        return state._replace(legal=legal, views={}, standing=None)
+
     def _view(self, own: Any, seat: int | None) -> str:
         return values.view_json(self.game.view(own, seat))
 
