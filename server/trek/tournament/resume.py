@@ -1,5 +1,6 @@
 """Whether a file still describes the tournament that it began, and who joins it now."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from google.protobuf.message import Message
 
 from trek.bots.spec import BotSpec, distinct_names
 from trek.errors import InputError, blamed_on
+from trek.games.outside import trust
 from trek.inputs.text import printable, quoted
 from trek.log import secrets
 from trek.log.database import Database
@@ -18,6 +20,7 @@ from trek.tournament.director import game_count
 from trek.tournament.field import LocalBot
 from trek.tournament.file import TournamentFile
 from trek.tournament.state import Tournament, challengers_of
+from trek.v1.game_pb2 import OutsideOptions
 from trek.v1.log_pb2 import TournamentSettings
 
 _MOST_SHOWN = 20
@@ -194,7 +197,9 @@ def _changed_terms(prefix: str, old: Message, new: Message) -> Iterator[str]:
             continue
         if key == "options":
             game = was.WhichOneof("game")
-            if game == now.WhichOneof("game"):
+            if game == now.WhichOneof("game") == "outside":
+                yield from _changed_outside(was.outside, now.outside)
+            elif game == now.WhichOneof("game"):
                 yield from _changed_terms("options.", getattr(was, game), getattr(now, game))
         elif key == "clock":
             yield from _changed_terms("clock.", was, now)
@@ -202,6 +207,19 @@ def _changed_terms(prefix: str, old: Message, new: Message) -> Iterator[str]:
             yield f"{prefix}{key} has changed"
         else:
             yield f"{prefix}{key} was {_shown(was)} and is now {_shown(now)}"
+
+
+def _changed_outside(old: OutsideOptions, new: OutsideOptions) -> Iterator[str]:
+    if old.library != new.library:
+        yield f"the rules came from {quoted(old.library)} and now come from {quoted(new.library)}"
+    elif old.rules_digest != new.rules_digest:
+        kept = trust.path_of(old.rules_digest)
+        yield "the rules file has changed" + f"; the one that was played is {kept}" * kept.exists()
+    else:
+        before = json.loads(old.json)
+        for key, now in json.loads(new.json).items():
+            if (was := before.get(key)) != now:
+                yield f"options.{printable(key)} was {_shown(was)} and is now {_shown(now)}"
 
 
 def _shown(value: object) -> str:

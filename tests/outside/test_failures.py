@@ -1,0 +1,74 @@
+"""Rules that fail in a real game are the host's fault."""
+
+import pytest
+
+import trek
+from tests.outside.files import SOMETIMES_FAILS, TWO, json_lines, rules_file
+from trek.games.outside import limits
+
+FAILURES = {
+    "start": "def start(self, deal, dice):\n    raise OSError('broken')",
+    "apply": "def apply(self, state, actions, dice):\n    raise OSError('broken')",
+    "allows": "def allows(self, state, seat, action):\n    raise OSError('broken')",
+    "scores": "def scores(self, state):\n    raise OSError('broken')",
+    "view": """
+        def view(self, state, seat):
+            if seat == 1 and any(state["points"]):
+                raise OSError('broken')
+            return {}
+    """,
+    "loop": "def apply(self, state, actions, dice):\n    while 'broken': pass",
+}
+
+
+@pytest.mark.parametrize("secret", [False, True])
+@pytest.mark.parametrize("where", FAILURES)
+def test_the_game_stops_unrated_and_is_still_a_sound_log(where, secret, tmp_path, db, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SECONDS", 0.3 if where == "loop" else limits.MAX_SECONDS)
+    path = rules_file(tmp_path, FAILURES[where], f"secret_actions = {secret}")
+    odd = (lambda turn: "other") if where == "allows" else TWO[0]
+    [game] = trek.play([odd, TWO[0]], game=path, db=db)
+    assert (game.status, game.ranks, game.scores, game.faults) == ("stopped", [], [], [0, 0])
+    assert trek.list_games(db) == [game] and trek.ratings(db) == []
+    [row] = trek.logs("last", db=db)
+    assert row.name == "the rules" and "'broken'" in row.output and "cards.py" in row.output
+    found = trek.verify(db)
+    assert (found.ok, found.games, found.stopped) == (True, 1, 1)
+    story = str(trek.replay("last", db=db))
+    assert "stopped unrated" in story and "broken" not in story
+
+
+def test_a_tournament_goes_on_and_counts_only_the_rest(trekctl, tmp_path):
+    rules_file(tmp_path, SOMETIMES_FAILS)
+    bots = "".join(f'[[bots]]\nname = "{name}"\nrun = "builtin:random"\n' for name in "abc")
+    (tmp_path / "cup.toml").write_text(f'game = "cards.py"\nseed = 1\ndeals = 5\n{bots}')
+    done = trekctl("tournament", "run", "cup.toml", "--workers", 2)
+    assert done.stderr.count("Traceback") == 1 and "KeyError: 'no such luck'" in done.stderr
+    games = trek.list_games(tmp_path / "trek.db")
+    rated = [game for game in games if game.status == "finished"]
+    assert len(games) == 30 and 5 < len(rated) < 25
+    assert "stopped unrated, as the rules failed" in done.stdout
+    [report] = json_lines(trekctl("tournament", "report", "cup", "--json"))
+    assert sum(row["games"] for row in report["standings"]) == 2 * len(rated)
+    assert sum(row.games for row in trek.ratings(tmp_path / "trek.db")) == 2 * len(rated)
+    trekctl("reindex")
+    assert trekctl("verify", "--all").stdout == "ok: 30 games and 1 tournament\n"
+    (tmp_path / "games.csv").write_text(trekctl("games", "--csv").stdout)
+    from_sheet = trek.ratings(from_csv=tmp_path / "games.csv")
+    assert sum(row.games for row in from_sheet) == 2 * len(rated)
+
+
+@pytest.mark.parametrize("format_", ["round-robin", "swiss", "knockout"])
+def test_a_tournament_ends_even_if_every_game_stops(tmp_path, db, format_):
+    rules_file(tmp_path, FAILURES["start"])
+    bots = "".join(f'[[bots]]\nname = "{name}"\nrun = "builtin:random"\n' for name in "abcd")
+    (tmp_path / "cup.toml").write_text(f'game = "cards.py"\nformat = "{format_}"\n{bots}')
+    assert {row.games for row in trek.run_tournament(tmp_path / "cup.toml", db=db)} == {0}
+    assert trek.verify(db).tournaments == 1
+
+
+def test_a_duel_leaves_out_spoilt_deals_and_gives_up_on_hopeless_rules(tmp_path):
+    duel = trek.duel(*TWO, game=rules_file(tmp_path, SOMETIMES_FAILS), seed=1, max_games=40)
+    assert duel.games == 40 and 0 < duel.deals < 15
+    with pytest.raises(trek.TrekError, match="20 deals in a row"):
+        trek.duel(*TWO, game=rules_file(tmp_path, FAILURES["apply"]))

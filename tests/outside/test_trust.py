@@ -1,0 +1,89 @@
+"""Rules run because a user names them, and never because a log does."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+import trek
+from tests.outside.files import BASE, TWO, json_lines, rules_file
+
+TELLS = "open('it-ran', 'w').close()"
+
+
+def test_a_stranger_needs_the_file_once_and_is_never_told_of_tampering(trekctl, tmp_path):
+    rules_file(tmp_path, TELLS, "secret_actions = True")
+    rules_file(tmp_path, TELLS, name="other.py")
+    trekctl("play", *TWO, "--game", "cards.py")
+    trekctl("export", "last", "-o", "game.jsonl")
+    (tmp_path / "it-ran").unlink()
+    stranger = {"XDG_CONFIG_HOME": str(tmp_path / "stranger")}
+    for command in ["verify", "game.jsonl"], ["verify", "--all"], ["verify", "last"], ["reindex"]:
+        said = trekctl(*command, env=stranger, code=2)
+        assert "--rules FILE" in said.stderr and "FAILED" not in said.stdout
+    story = trekctl("replay", "game.jsonl", env=stranger).stdout
+    assert "plays 'card 1" in story and "points: " in story and "NOT verified" in story
+    [replay] = json_lines(trekctl("replay", "last", "--json", env=stranger))
+    assert not replay["verified"] and replay["view"] == {"points": replay["scores"]}
+    assert "cards" in trekctl("ratings", "--game", "cards", env=stranger).stdout
+    assert not (tmp_path / "it-ran").exists()
+
+    trekctl("verify", "game.jsonl", "--rules", "other.py", env=stranger, code=2)
+    trekctl("verify", "game.jsonl", "--rules", "cards.py", env=stranger)
+    (tmp_path / "cards.py").unlink()
+    assert "Verified" in trekctl("replay", "last", env=stranger).stdout
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\n")]
+)
+def test_a_file_is_the_same_rules_however_it_is_saved(tmp_path, encoding, newline):
+    from trek.games.registry import find_game
+
+    clean = rules_file(tmp_path, "title = 'Écarté'")
+    saved = tmp_path / "saved.py"
+    saved.write_text(clean.read_text("utf-8"), encoding=encoding, newline=newline)
+    assert find_game(saved).options() == find_game(clean).options()
+
+
+def test_a_trusted_copy_that_was_changed_is_not_run(trekctl, tmp_path):
+    trekctl("play", *TWO, "--game", rules_file(tmp_path))
+    [copy] = (tmp_path / "config/trekctl/rules").iterdir()
+    copy.write_text(f"{copy.read_text()}\n{TELLS}\n")
+    trekctl("verify", "last", code=2)
+    assert not (tmp_path / "it-ran").exists()
+
+
+def test_an_installed_game_is_found_by_name_and_needs_no_flag(trekctl, tmp_path):
+    def install(package):
+        rules_file(tmp_path, name=f"{package}.py")
+        (info := tmp_path / f"{package}-1.dist-info").mkdir()
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(f"[trekctl.games]\ncards = {package}:Cards\n")
+
+    install("one")
+    env = {"PYTHONPATH": str(tmp_path)}
+    assert (
+        "did you mean 'cards'" in trekctl("play", *TWO, "--game", "crads", env=env, code=2).stderr
+    )
+    trekctl("play", *TWO, "--game", "cards", env=env)
+    trekctl("verify", "last", env=env | {"XDG_CONFIG_HOME": str(tmp_path / "stranger")})
+    install("two")
+    assert "uninstall one" in trekctl("play", *TWO, "--game", "cards", env=env, code=2).stderr
+
+
+def test_a_script_can_play_its_own_class(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        f"{BASE}    pass\n\n"
+        "if __name__ == '__main__':\n"
+        f"    print(trek.duel(*{TWO}, game=Cards, workers=2, max_games=4, db='t.db').games)\n"
+    )
+    done = subprocess.run(
+        [sys.executable, script], cwd=tmp_path, capture_output=True, env=os.environ
+    )
+    assert (done.stdout, done.stderr) == (b"4\n", b"")
+    assert trek.verify(tmp_path / "t.db").games == 4
+    with pytest.raises(trek.InputError, match=r"not a class that extends trek\.Game"):
+        trek.play(TWO, game=dict)
