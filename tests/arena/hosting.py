@@ -18,7 +18,7 @@ from trek.arena import entrants
 from trek.arena.arena import Arena, Policy
 from trek.arena.ladder import LadderRules
 from trek.arena.server import ListenConfig, serving
-from trek.games.registry import find_game
+from trek.games.registry import GAMES, distinct_games, find_game
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import open_to_read, open_to_write
 from trek.v1 import arena_pb2 as pb
@@ -221,12 +221,8 @@ class Visit:
 @asynccontextmanager
 async def hosted(db, tokens, ladder=(), seats=2, rest=0, wait=PATIENCE, cores=2, **listen):
     """An arena in this process."""
-    policy = Policy(
-        LadderRules(list(map(find_game, ladder)), seats, rest, SLOW_CLOCK),
-        wait,
-        cores,
-        submissions=True,
-    )
+    rules = LadderRules(list(map(find_game, ladder)), seats, rest, SLOW_CLOCK)
+    policy = Policy(rules, wait, cores, True, distinct_games([*GAMES.values(), *rules.games]))
     async with (
         serving(db, ListenConfig("127.0.0.1", listen.pop("port", 0), **listen), policy) as (
             arena,

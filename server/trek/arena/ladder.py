@@ -135,7 +135,8 @@ class Ladder:
             if len(table) < seats:
                 if state.waiting_since is None:
                     state.waiting_since = now
-                if len(present) > len(table) and now < state.waiting_since + FILL_SECONDS:
+                able = sum(other.can_play(self._options[game.name]) for other in present)
+                if able > len(table) and now < state.waiting_since + FILL_SECONDS:
                     continue
                 house = [self._house[name] for name in game.house_bots]
                 table = self._fill(
