@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 # These run until they are stopped, and print an address once they are up.
 SERVERS = re.compile(r"trekctl (serve|web)\b")
+NAMED_FILE = r"```(?:toml|python)\n(# (\S+)\n.*?)```"
 
 
 def shell_lines(page):
@@ -77,7 +78,7 @@ def test_the_commands_run_as_written(page, tmp_path, trekctl):
     if not any("new-bot" in line for line in lines):
         trekctl("new-bot", "python", "mybot")
         trekctl("play", "mybot", "builtin:greedy")
-    for text, name in re.findall(r"```toml\n(# (\S+)\n.*?)```", PAGES[page].read_text(), re.DOTALL):
+    for text, name in re.findall(NAMED_FILE, PAGES[page].read_text(), re.DOTALL):
         (tmp_path / name).write_text(text)
     env = os.environ | {"XDG_CONFIG_HOME": str(tmp_path / "config")}
     arena = "no-arena-was-started"

@@ -12,8 +12,9 @@ from trek.arena.arena import Policy
 from trek.arena.ladder import LadderRules
 from trek.arena.server import ListenConfig, serving
 from trek.errors import InputError
+from trek.games.outside import trust
 from trek.games.outside.limits import MAX_SEATS
-from trek.games.registry import GAMES, distinct_games, find_game
+from trek.games.registry import GAMES, distinct_games, find_game, loaded_games
 from trek.match.setup import clock_with
 from trek.process.cores import usable_cores
 from trekctl.options import GAME_HELP, clock_option, db_option
@@ -110,6 +111,14 @@ def serve(
     policy = Policy(rules, wait, cores or max(usable_cores() - 1, 1), submissions, played)
     listen = ListenConfig(host, port, cert, key, insecure, private)
     _log_to_stderr()
+    for game in loaded_games():
+        if game.source and not trust.recall(game.digest):
+            logger.warning(
+                "no copy of the rules of %s can be kept in %s, so its games can be resumed and "
+                "verified only while its file stays as it is; set TREK_RULES to another folder",
+                game.name,
+                trust.folder(),
+            )
     asyncio.run(_serve(db, listen, policy, web_port if web else None, drain))
 
 
