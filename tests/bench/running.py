@@ -28,13 +28,13 @@ def trekctl(*arguments):
     return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
 
 
-def house_tournament(db, games, workers):
+def house_tournament(db, games, workers, game="tricky-trek", options="{}"):
     """Two random house bots at one table."""
     file = db.with_suffix(".toml")
     bots = "".join(f'[[bots]]\nname = "{name}"\nrun = "builtin:random"\n' for name in "ab")
     file.write_text(
-        f'name = "bench"\ngame = "tricky-trek"\nformat = "round-robin"\nseats = 2\n'
-        f"deals = {games // 2}\nseed = 1\n{bots}"
+        f'name = "bench"\ngame = "{game}"\nformat = "round-robin"\nseats = 2\n'
+        f"deals = {games // 2}\nseed = 1\noptions = {options}\n{bots}"
     )
     return trekctl("tournament", "run", file, "--workers", workers, "--db", db)
 

@@ -26,6 +26,7 @@ HOUSE, LINES, ONE, MANY = (
     "gRPC bots, one game at a time",
     "gRPC bots, 64 games at once",
 )
+OUTSIDE, SHORT_OUTSIDE = "an outside game, 20 steps", "an outside game, 5 steps"
 # What is measured, what it is set beside, and the ratio to reach, if there is one.
 TABLE = [
     (HOUSE, "rps, 20 steps", 20),
@@ -35,6 +36,8 @@ TABLE = [
     ("the rules alone", "OpenSpiel", 1.5),
     ("house bots, two workers", HOUSE, 1.6),
     ("verify --all", HOUSE, 1.5),
+    (OUTSIDE, HOUSE, 0.5),
+    (SHORT_OUTSIDE, HOUSE, None),
     (HOUSE, "rps, 1,000 steps", None),
     (LINES, "rps, bare Flask agents", None),
 ]
@@ -85,6 +88,18 @@ def bots(db, spec, games):
     return measured
 
 
+def outside_rates(folder):
+    """The game that `new-game` writes: about as long as Tricky Trek, and as it comes."""
+    trekctl("new-game", folder / "cards.py")
+    rates = {}
+    for name, cards in (OUTSIDE, 20), (SHORT_OUTSIDE, 5):
+        db, options = folder / f"cards-{cards}.db", f"{{ cards = {cards} }}"
+        play = partial(house_tournament, workers=1, game="cards.py", options=options)
+        rates[name] = rate(db, 80_000 // cards, play)
+        trekctl("verify", "--all", "--db", db)
+    return rates
+
+
 def one_round(folder):
     lines, native = (
         shlex.join(["python3", str(BOTS / name)]) for name in ("lines.py", "native.py")
@@ -92,6 +107,7 @@ def one_round(folder):
     one, two = folder / "one.db", folder / "two.db"
     # A machine's speed drifts, so each is measured next to what it is compared with.
     rates = {name: peer(name) for name in ("rps, 1,000 steps", "rps, 20 steps")}
+    rates |= outside_rates(folder)
     for name, db, workers in (HOUSE, one, 1), ("house bots, two workers", two, 2):
         rates[name] = rate(db, 8000, partial(house_tournament, workers=workers))
     rates["verify --all"] = rate(one, 8000, lambda db, _: trekctl("verify", "--all", "--db", db))
@@ -112,6 +128,7 @@ def main():
     rounds = []
     for _ in range(ROUNDS):
         with tempfile.TemporaryDirectory() as folder:
+            os.environ["TREK_RULES"] = folder
             rounds.append(one_round(Path(folder)))
     print(f"Decisions a second, median of {ROUNDS} rounds")
     for ours, theirs, reach in TABLE:

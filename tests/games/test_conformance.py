@@ -1,4 +1,4 @@
-"""What every game must do, at every table size. A new game is covered by joining the registry."""
+"""What every built-in game must do, at every table size, beyond `trek.check_game`."""
 
 import copy
 from functools import cache
@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import trek
 from tests.games.playing import options_of
 from trek.errors import InputError
 from trek.games.chance import Chance
@@ -94,6 +95,13 @@ def test_games_end_and_a_spectator_keeps_up(game, seats, seed, data):
 def test_the_samples_reach_every_ending(game, endings):
     games = [sample for seats in GAMES[game].seats for sample in samples(game, seats)]
     assert {rules.standing(steps[-1].state).ending for rules, steps in games} == endings
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_check_that_any_game_gets_passes(game):
+    for options in {}, *VARIANTS[game]:
+        check = trek.check_game(game, options=options, games=3)
+        assert check.ok and check.games == 3 * len(GAMES[game].seats), check.problems
 
 
 @every_table

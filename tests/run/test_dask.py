@@ -8,6 +8,7 @@ import pytest
 from distributed import Client
 
 import trek
+from tests.outside.files import rules_file
 from tests.tournament.helpers import (
     BOT,
     HOUSE,
@@ -51,7 +52,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_games_of_one(tmp_path, monkeypa
 
         def dask(program, *words):
             argv = sys.executable, "-m", f"distributed.cli.dask_{program}", *LOOPBACK, *words
-            return stack.enter_context(started(*argv, cwd=away))
+            with monkeypatch.context() as elsewhere:
+                elsewhere.setenv("TREK_RULES", str(away / "rules"))
+                return stack.enter_context(started(*argv, cwd=away))
 
         dask("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
         alone = "--scheduler-file", "scheduler.json", "--nthreads", "1", "--no-nanny"
@@ -73,6 +76,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_games_of_one(tmp_path, monkeypa
         _, errors = runner.communicate(timeout=200)
         assert runner.returncode == 0, errors
         until(lambda: all_gone(children), 200)
+
+        # The workers have another user's settings, in which these rules are not trusted.
+        rules_file(home)
+        (home / "cards.toml").write_text(f'game = "cards.py"\nbots = ["al", "{HOUSE[1]}"]')
+        played = trek.run_tournament(home / "cards.toml", db=home / "cards.db", cluster=address)
+        assert [row.games for row in played] == [20, 20]
+        assert trek.verify(home / "cards.db").games == 20
 
         monkeypatch.setattr(dask_pool, "code_digest", lambda: "another")
         with pytest.raises(TrekError, match=r"worker .* has another trekctl"):
