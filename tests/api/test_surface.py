@@ -96,7 +96,7 @@ def test_bad_input_raises_the_commands_message(trekctl, tmp_path, mistake, comma
         (lambda: trek.duel(len, len, workers=2), "a function plays only in this process"),
         (lambda: trek.duel(*TWO, workers=0), "workers: must be from 1 to 256"),
         (lambda: trek.new_game(seats=9), "tricky-trek seats 2 to 5, not 9"),
-        (lambda: trek.new_game(None), "game: must be text, not NoneType"),
+        (lambda: trek.new_game(None), "game: must be text or a path or a class, not NoneType"),
         (lambda: trek.replay("last"), "name the database that holds the games, with db="),
         (lambda: trek.replay(trek.play(TWO)[0], seat=-1), "this game has seats 0 to 1"),
         (lambda: trek.replay(trek.play(TWO)), "or a GameResult, not list"),
