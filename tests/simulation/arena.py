@@ -7,16 +7,18 @@ from unittest.mock import patch
 import grpc
 
 from tests.simulation import bots
+from tests.simulation.outside import OUTSIDE
 from tests.simulation.scenario import CHILD, HOUSE, PIPED, REMOTE, WAIT_SECONDS
-from tests.simulation.world import ALIVE, REPLAY, STORED, Killed, Process
+from tests.simulation.world import ALIVE, REPLAY, SECRET, STORED, Killed, Process
 from trek.arena import entrants, submissions
 from trek.arena.access import AccessControl
 from trek.arena.arena import Arena, Policy
 from trek.arena.calls import ArenaCalls
 from trek.arena.ladder import LadderRules
+from trek.arena.scheduler import house_bot
 from trek.arena.store import open_store
 from trek.bots.spec import BotSpec
-from trek.games.registry import find_game
+from trek.games.registry import GAMES
 from trek.log.database import open_to_write
 from trek.log.index import RUNNING
 from trek.v1 import arena_pb2 as pb
@@ -29,9 +31,9 @@ class ArenaHost:
     def __init__(self, run):
         self._run, self._world, self._witness = run, run.world, run.witness
         scenario = run.scenario
-        games = [scenario.settings.game] if scenario.ladder else []
-        ladder = LadderRules(list(map(find_game, games)), 2, 3000, scenario.settings.clock)
-        self._policy = Policy(ladder, WAIT_SECONDS, scenario.cores, submissions=True)
+        games = [(GAMES | OUTSIDE)[scenario.settings.game]]
+        ladder = LadderRules(games * scenario.ladder, 2, 3000, scenario.settings.clock)
+        self._policy = Policy(ladder, WAIT_SECONDS, scenario.cores, submissions=True, games=games)
         self._arena = None
         self._begun = False
         # The hash of every event that is safely stored, in order, and how many the watcher has.
@@ -43,21 +45,24 @@ class ArenaHost:
         async def built(builder, name, version):
             return BotSpec(name, "stdio", "", version)
 
+        def quick_house_bot(run, name=None):
+            return house_bot(run.replace("search", "greedy"), name or run.partition(":")[2])
+
         for target, stand_in in {
             "trek.bots.sandbox.require": lambda database: None,
             "trek.arena.builder.Builder.built": built,
             "trek.arena.submitted_bot.open_bot": lambda spec, *_, **__: bots.open_process(
                 self._run, spec
             ),
-            "trek.arena.ladder.HOUSE_BOTS": ("random", "greedy"),
+            "trek.arena.ladder.house_bot": quick_house_bot,
         }.items():
             stack.enter_context(patch(target, stand_in))
-        self._remotes = []
+        self._remotes, self._tokens = [], [""]
         with open_to_write(self._run.path) as db, db.transaction():
             self._token = entrants.add(db, "organiser", organiser=True)
             for bot in self._run.scenario.field:
                 if bot.seating != HOUSE:
-                    entrants.add(db, bot.name)
+                    self._tokens.append(entrants.add(db, bot.name))
                 if bot.seating in (PIPED, CHILD):
                     submissions.add(db, bot.name, "v1", b"", 0)
                     submissions.judge(db, bot.name, "v1", True, "")
@@ -72,7 +77,7 @@ class ArenaHost:
             for game_id, data, hash in connection.query(after, [len(self._stored)]).fetchall():
                 self._stored.append(hash)
                 self._witness.logged(game_id, data, hash)
-                self._witness.transcript += data  # anyone may fetch it
+                self._witness.left("whoever fetches the log", data)
 
     def stored_games(self):
         return self._witness.games
@@ -106,6 +111,8 @@ class ArenaHost:
             organising = asyncio.create_task(self._organise(calls))
             watching = asyncio.create_task(self._watch(calls))
             tasks = [organising, watching, asyncio.create_task(self._stop.wait())]
+            if self._run.settings.game in OUTSIDE:
+                tasks.append(asyncio.create_task(self._pry(calls)))
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in tasks:
                 if task.done():
@@ -172,12 +179,47 @@ class ArenaHost:
                 await calls.Watch(pb.WatchRequest(after=self._watched), context)
             await asyncio.sleep(0.1)
 
+    async def _pry(self, calls):
+        """Entrants and strangers ask whatever can be asked about a game that is under way."""
+        world, games = self._world, self._witness.games
+        while True:
+            await asyncio.sleep(world.random.random() * 0.2)
+            if not (running := [game_id for game_id in games if games[game_id].result is None]):
+                continue
+            game = games[game_id := world.random.choice(running)]
+            digest = game.started.options.outside.rules_digest
+            call, request = world.random.choice(
+                [
+                    (calls.GetGameLog, pb.GetGameLogRequest(game_id=game_id)),
+                    (calls.GetBotLogs, pb.GetBotLogsRequest(game_id=game_id)),
+                    (calls.FindGame, pb.FindGameRequest(prefix=game_id)),
+                    (calls.ListGames, pb.ListGamesRequest(status=RUNNING)),
+                    (calls.ListRules, pb.ListRulesRequest()),
+                    (calls.GetRules, pb.GetRulesRequest(rules_digest=digest)),
+                ]
+            )
+            try:
+                response = await call(request, _Context(world.random.choice(self._tokens)))
+            except _Aborted as aborted:
+                response = pb.BotOutput(text=str(aborted))
+            if world.process.alive:
+                self._witness.published("a caller", response)
+                if isinstance(response, pb.GetGameLogResponse):
+                    served = [(link.data, link.hash) for link in response.links]
+                    if served != game.links[: len(served)]:
+                        world.fail(SECRET, f"the log of {game_id} is served with more than it has")
+                    world.seen["running log served"] += game.result is None
+
     def _see(self, page):
         if self._world.process.alive:
             self._witness.published("the watcher", page)
             due = self._stored[self._watched : page.position]
             if page.position > len(self._stored) or [event.hash for event in page.events] != due:
                 self._world.fail(STORED, "the watcher's events are not those stored, in order")
+            for watched in page.events:
+                data, _ = self._witness.games[watched.game_id].links[watched.seq]
+                if watched.event.SerializeToString() != data:
+                    self._world.fail(SECRET, "the watcher was shown more than the log has")
             self._watched = page.position
 
     async def _settle(self):

@@ -3,12 +3,15 @@
 from collections import Counter
 from itertools import product
 
-from tests.simulation.world import ONCE, REPLAY, VERIFIES, Violation
+from tests.simulation.world import ONCE, REPLAY, UNRATED, VERIFIES, Violation
 from trek.errors import TrekError
 from trek.log import tournaments
+from trek.log.archive import LocalArchive, Query
 from trek.log.audit import audit_game, audit_keys
 from trek.log.index import FINISHED
+from trek.log.ratings import results_by_game
 from trek.tournament.audit import audit_tournament
+from trek.tournament.state import Tournament
 from trek.v1.log_pb2 import TournamentEvent
 
 
@@ -47,6 +50,23 @@ def check_fixtures(db, name):
     ):
         if fixtures:
             raise Violation(ONCE, f"fixture {min(fixtures)} {problem}")
+
+
+def check_unrated(db, name, live):
+    """Ratings and standings count just the games whose rules did not fail, as the witness saw."""
+    listed = list(LocalArchive(db).games(Query()))
+    rated = []
+    for game, seats in listed:
+        if not live[game.game_id].stopped:
+            rated += [game] * (live[game.game_id].result is not None)
+        elif game.status != "stopped" or any(seat.rank or seat.score for seat in seats):
+            raise Violation(UNRATED, f"{game.game_id} stopped, and is not listed so")
+    for what, counted, due in (
+        ("ratings", sum(map(len, results_by_game(listed).values())), len(rated)),
+        ("standings", len(Tournament(db, name).results), sum(g.tournament == name for g in rated)),
+    ):
+        if counted != due:
+            raise Violation(UNRATED, f"the {what} count {counted} games, not {due}")
 
 
 def check_verifies(db, name, live):

@@ -3,9 +3,10 @@
 import asyncio
 
 from tests.simulation.network import Dialler
-from tests.simulation.scenario import CHILD, FLAKY, LIAR
+from tests.simulation.scenario import CHILD, FLAKY, LIAR, REMOTE, WAIT_SECONDS
 from tests.simulation.world import BINDING, STORED
 from trek.games.commitment import digest
+from trek.games.outside.limits import MAX_ACTION_BYTES
 from trek.seats.stream import StreamBot
 from trek.table.seat import Bot, BrokenBot, Seat
 from trek.v1 import play_pb2 as pb
@@ -24,13 +25,45 @@ def _think(world, entrant):
     return world.random.random() * (0.3 if slow else _THINK)
 
 
+def _choose(run, entrant, turn, illegal=False):
+    """In an outside game a card may get a note. Some are as long as can be, or break the rules."""
+    world, outside = run.world, run.witness.games[turn.game_id].outside
+    action = "unicorn" if illegal else world.random.choice(turn.legal)
+    if outside:
+        if action != "pass" and world.random.random() < 0.5:
+            action += f" note-{world.random.randbytes(8).hex()}"
+            if (luck := world.random.random()) < 0.02:
+                action = action.ljust(MAX_ACTION_BYTES, ".")
+            elif luck < 0.05:
+                action += "!"
+        outside.thought_of(entrant.name, action)
+    return action
+
+
 class Honest(Dialler):
     """The SDK's session. Its bot would choose anew if it were asked again."""
 
     def __init__(self, *args):
         super().__init__(*args)
-        self._name = self.entrant.name
+        self._name, self._old = self.entrant.name, self.entrant.old
         self.restart()
+        if self._old and self.entrant.seating == REMOTE:
+            self._update_later()
+
+    def _update_later(self):
+        """Mostly while the arena still waits for it."""
+        self.world.after(self.world.random.random() * 1.5 * WAIT_SECONDS, self._swap)
+
+    def _swap(self):
+        """Its owner updates it, or goes back to the old client."""
+        if (line := self.line) and not self.world.calm:
+            self._old = not self._old
+            self.world.trouble("old client" if self._old else "new client", self._name)
+            line.cut()
+            self.restart()
+            self.lost(line)
+        if self._old and not self.world.calm:
+            self._update_later()
 
     def restart(self):
         super().restart()
@@ -40,7 +73,10 @@ class Honest(Dialler):
         self._asked = set()
 
     def hello(self):
-        return self._session.hello()
+        request = self._session.hello()
+        if self._old:
+            request.messages[0].hello.ClearField("outside_games")
+        return request
 
     def receive(self, response):
         try:
@@ -57,6 +93,8 @@ class Honest(Dialler):
             self.world.fail(BINDING, f"{self._name} was asked twice in {turn.game_id}")
         self._asked.add((turn.game_id, turn.step))
         self._hear(turn)
+        if self.entrant.old and self.world.happens(0.1):
+            self.world.after(0, self._swap)
         self.world.after(_think(self.world, self.entrant), self._answer, self._session, turn)
 
     def end(self, game_id, end):
@@ -74,7 +112,7 @@ class Honest(Dialler):
 
     def _answer(self, session, turn):
         if session is self._session and not self.stopped:
-            action = self.world.random.choice(turn.legal)
+            action = _choose(self.run, self.entrant, turn)
             if self.entrant.conduct != FLAKY:
                 self.run.witness.choices[self._name, turn.game_id, turn.step] = action
             session.answer(turn.game_id, turn.step, action)
@@ -98,7 +136,7 @@ class Liar(Dialler):
         self._plans = {}
 
     def hello(self):
-        hello = pb.Hello(protocol=1, max_games=self.entrant.max_games)
+        hello = pb.Hello(protocol=1, max_games=self.entrant.max_games, outside_games=True)
         return pb.PlayRequest(messages=[pb.BotMessage(hello=hello)])
 
     def receive(self, response):
@@ -112,7 +150,7 @@ class Liar(Dialler):
     def _commit(self, turn):
         world, where = self.world, {"game_id": turn.game_id, "step": turn.step}
         lie = world.random.choice(LIES) if world.happens(0.3) else None
-        action = "unicorn" if lie == "illegal" else world.random.choice(turn.legal)
+        action = _choose(self.run, self.entrant, turn, illegal=lie == "illegal")
         salt = world.entropy(32)
         self._plans[turn.game_id, turn.step] = lie, turn, action, salt
         if lie:
@@ -214,9 +252,10 @@ class _PipedSeat(Seat):
             return
         self.hear(turn=turn)
         world, entrant = self._run.world, self._entrant
-        answer = self._sink.choose, turn.step, world.random.choice(turn.legal)
+        answer = self._sink.choose, turn.step, _choose(self._run, entrant, turn)
         if entrant.conduct == LIAR and world.happens(0.2):
-            answer = self._sink.choose, turn.step + world.random.choice([0, 0, 1]), "unicorn"
+            step = turn.step + world.random.choice([0, 0, 1])
+            answer = self._sink.choose, step, _choose(self._run, entrant, turn, illegal=True)
         elif entrant.conduct == FLAKY and world.happens(0.03):
             answer = self._sink.crashed, "exit status 1"
         elif entrant.conduct != LIAR:

@@ -63,12 +63,12 @@ class LocalHost:
             return False
         finally:
             self._world.process.die()
-        return not run.order_due(len(ended.results), ended.status)
+        return not run.order_due(ended.played, ended.status)
 
     def _give_orders(self, db, tournament):
         """More deals are ordered through the file, which must be run before the next order."""
         while tournament.settings.deals == self._run.settings.deals and (
-            order := self._run.order_due(len(tournament.results), tournament.status)
+            order := self._run.order_due(tournament.played, tournament.status)
         ):
             if order.verb == "withdraw":
                 director.withdraw(db, tournament, order.bot, "")

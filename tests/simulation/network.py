@@ -98,6 +98,8 @@ class Line:
         self._process.on_death.append(self.hang_up)
         self._opened = self._world.now
         self._ended = False
+        # Whether its hello lacked `outside_games`.
+        self._old = False
         self._to_host = self._to_bot = 0.0
         # What is due at the host after this time is lost.
         self._cut_at = float("inf")
@@ -107,7 +109,7 @@ class Line:
         world, dialler = self._world, self._dialler
         if not self._process.alive:
             return
-        dialler.run.witness.told(dialler.entrant.name, message, dialler.sealed_by_host)
+        dialler.run.witness.told(dialler.entrant.name, message, dialler.sealed_by_host, self._old)
         if self._ended:
             return
         if self._batch is None or self._batch_time != world.now:
@@ -154,4 +156,8 @@ class Line:
                 older.hang_up()
         self._world.note(f"from {dialler.entrant.name}:", request.SerializeToString(), request)
         for message in request.messages:
+            if message.HasField("hello"):
+                self._old = not message.hello.outside_games
+                if not self._old:
+                    dialler.run.witness.too_old.discard(dialler.entrant.name)
             self._bot.receive(self, message)

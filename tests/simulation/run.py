@@ -10,12 +10,13 @@ from tests.simulation import audit
 from tests.simulation.arena import ArenaHost
 from tests.simulation.disk import Disk
 from tests.simulation.local import LocalHost
+from tests.simulation.outside import trusted
 from tests.simulation.scenario import LIAR
 from tests.simulation.witness import Witness
-from tests.simulation.world import ALIVE, STORED, Listener, Violation, World
+from tests.simulation.world import ALIVE, STORED, UNRATED, Listener, Violation, World
 from trek.log import secrets, tournaments
 from trek.log.database import open_to_read, open_to_write
-from trek.log.index import RUNNING
+from trek.log.index import FINISHED, RUNNING
 from trek.v1.log_pb2 import TournamentSettings
 
 _MOST_UPSETS = 6
@@ -33,7 +34,7 @@ class Outcome(NamedTuple):
 def simulate(scenario, show=None, reproduce=None):
     """Raises Violation, with a note of the command that gives it again."""
     empty = _empty_database()
-    with tempfile.TemporaryDirectory(prefix="trek-simulation-") as folder:
+    with tempfile.TemporaryDirectory(prefix="trek-simulation-") as folder, trusted(folder):
         path = Path(folder, "trek.db")
         path.write_bytes(empty)
         run = Run(scenario, path, show)
@@ -124,6 +125,7 @@ class Run:
     def _audit(self, db):
         witness = self.witness
         audit.check_fixtures(db, "cup")
+        audit.check_unrated(db, "cup", witness.games)
         tournament = audit.check_verifies(db, "cup", witness.games)
         self.check_nothing_lost(db)
         witness.check_unseen(secrets.tournament_seed(db, "cup"), "the run's seed")
@@ -134,6 +136,8 @@ class Run:
                 "cancel": tournament.status == tournaments.CANCELLED,
             }[order.verb]:
                 raise Violation(STORED, f"the organiser's {order} was taken, and is gone")
+        if tournament.status != FINISHED and all(order.verb != "cancel" for order in self._given):
+            raise Violation(UNRATED, f"the tournament is {tournament.status}, by nobody's order")
         self.world.seen["game"] = len(self._host.stored_games())
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from tests.simulation.outside import OUTSIDE, trusted
 from trek.games.registry import GAMES
 from trek.tournament.formats import FORMATS
 from trek.tournament.settings import checked_settings
@@ -20,6 +21,7 @@ STEADY, FLAKY, LIAR = "steady", "flaky", "liar"
 # Clocks are short because the fair clock's heartbeat is simulated too.
 MOVE_MS = 100
 WAIT_SECONDS = 2.0
+_OUTSIDE_SHARE = 0.35
 
 
 class Entrant(NamedTuple):
@@ -27,6 +29,8 @@ class Entrant(NamedTuple):
     seating: str
     conduct: str
     max_games: int = 1
+    # Whether its client is from before outside games. A remote one may be swapped at any time.
+    old: bool = False
 
 
 class Order(NamedTuple):
@@ -66,7 +70,9 @@ class Scenario:
 
     def __str__(self):
         settings = self.settings
-        bots = ", ".join(f"{bot.name} ({bot.conduct} {bot.seating})" for bot in self.field)
+        bots = ", ".join(
+            f"{bot.name} ({'old ' * bot.old}{bot.conduct} {bot.seating})" for bot in self.field
+        )
         return (
             f"seed {self.seed}: {self.host}, {settings.game}, {settings.format}, "
             f"{settings.seats} seats, ladder {self.ladder}\n{bots}\n{self.weather}\n{self.orders}"
@@ -106,6 +112,15 @@ def scenario_of(seed):
         reveal_ms=MOVE_MS,
         max_faults=random.choice([1, 3, 3, 10]),
     )
+    # From a stream of its own, so that it changes nothing else about a seed.
+    outside = Random(f"outside {seed}")
+    if outside.random() < _OUTSIDE_SHARE:
+        game = OUTSIDE[outside.choice(["smugglers", "secret-smugglers", "secret-smugglers"])]
+        options = {"steps": outside.choice([1, 3, 5, 12]), "failing": outside.choice([0, 5, 20])}
+        at = outside.randrange(len(field))
+        if field[at].seating in (REMOTE, CHILD) and outside.random() < 0.5:
+            field[at] = field[at]._replace(conduct=FLAKY, old=True)
+            terms["on_broken"] = "forfeit"
     settings = tournament(
         field, game.name, options, clock, format=format_, seats=seats, **terms,
         scoring=random.choice(["pairs", "winner"]), fresh_process=random.random() < 0.1,
@@ -124,7 +139,7 @@ def scenario_of(seed):
     orders = sorted(Order(random.randrange(20), verb, random.choice(field).name) for verb in verbs)
     if random.random() < 0.1:
         orders.append(Order(random.randrange(20), "cancel"))
-    ladder = host == "arena" and random.random() < 0.15
+    ladder = host == "arena" and random.random() < (0.4 if game.name in OUTSIDE else 0.15)
     return Scenario(seed, host, settings, field, weather, orders, random.choice([1, 2, 4]), ladder)
 
 
@@ -133,18 +148,17 @@ def tournament(field, game, options, clock, **terms):
         Entry(player=Player(name=bot.name), run="builtin:random" if bot.seating == HOUSE else "")
         for bot in field
     ]
-    options = GAMES[game].read_options(options, Path())
-    return checked_settings(
-        TournamentSettings(
-            name="cup", game=game, options=options, clock=clock, entries=entries, **terms
-        )
+    options = (GAMES | OUTSIDE)[game].read_options(options, Path())
+    settings = TournamentSettings(
+        name="cup", game=game, options=options, clock=clock, entries=entries, **terms
     )
+    with trusted():
+        return checked_settings(settings)
 
 
-def small_scenario(host, seatings, rounds):
-    """One deal of Tricky Trek at one table of steady bots, in calm weather."""
+def small_scenario(host, seatings, game="tricky-trek", **options):
+    """One deal at one table of steady bots, in calm weather."""
     field = [Entrant(f"bot-{at}", seating, STEADY, 4) for at, seating in enumerate(seatings)]
     clock = Clock(move_ms=MOVE_MS, startup_ms=1000, reveal_ms=MOVE_MS, max_faults=10)
-    options = {"max_rounds": rounds}
-    settings = tournament(field, "tricky-trek", options, clock, seats=len(field), deals=1)
+    settings = tournament(field, game, options, clock, seats=len(field), deals=1)
     return Scenario(0, host, settings, field, Weather(), [])

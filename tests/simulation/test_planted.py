@@ -2,51 +2,86 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from tests.simulation.run import simulate
-from tests.simulation.scenario import LIAR, PIPED, REMOTE, Weather, scenario_of, small_scenario
+from tests.simulation.scenario import (
+    FLAKY,
+    LIAR,
+    PIPED,
+    REMOTE,
+    Weather,
+    scenario_of,
+    small_scenario,
+)
 from tests.simulation.world import (
     ALIVE,
     BINDING,
+    DEALT,
     FAIR,
     ONCE,
     REPLAY,
     SECRET,
     STORED,
+    TOO_OLD,
+    UNRATED,
     VERIFIES,
     Violation,
 )
 from trek.arena import store
+from trek.arena.calls import ArenaCalls
 from trek.arena.journal import Journal
+from trek.arena.ladder import Ladder
 from trek.arena.tournaments import HostedTournament
-from trek.log import secrets, tournaments, writer
+from trek.games.chance import Chance, derive
+from trek.games.commitment import digest
+from trek.log import archive, index, secrets, tournaments, writer
+from trek.log.feed import Feed
 from trek.match import messages
+from trek.match import referee as refereeing
+from trek.match.referee import Referee
+from trek.match.setup import bot_seed, deal_seed, fixture_key
+from trek.run import lineup
+from trek.seats.stream import StreamSeat
 from trek.table import play as table
 from trek.table.clock import FairClock
+from trek.table.seat import Bot, Refused
 from trek.table.seat_state import SeatState
 from trek.tournament import director
 from trek.tournament.rounds import RoundState
-from trek.v1.game_pb2 import Answer
-from trek.v1.play_pb2 import Reveals
+from trek.v1.game_pb2 import ENDING_OVER, Answer
+from trek.v1.play_pb2 import REFUSAL_KIND_LATE, Reveals
 from trekbot.session import Session
 
 STORM = Weather(crash=0.1, failed_write=0.02, disconnect=0.1, duplicate=0.05, upset=0.1)
 PLANTED = []
 
 
-def stormy(seed):
-    scenario = small_scenario("arena", [REMOTE, PIPED, REMOTE, REMOTE], rounds=3)
+def stormy(seed, **game):
+    seatings = [REMOTE, PIPED, REMOTE, REMOTE]
+    scenario = small_scenario("arena", seatings, **game or {"max_rounds": 3})
     *honest, last = scenario.field
     return replace(scenario, seed=seed, weather=STORM, field=[*honest, last._replace(conduct=LIAR)])
 
 
-def plant(invariant, owner, name):
+open_hands = partial(stormy, game="smugglers")
+secret = partial(stormy, game="secret-smugglers")
+failing = partial(secret, failing=20)
+
+
+def with_an_old_client(seed, ladder=False):
+    first, *rest = (scenario := secret(seed)).field
+    old = first._replace(conduct=FLAKY, old=True)
+    return replace(scenario, field=[old, *rest], ladder=ladder)
+
+
+def plant(invariant, owner, name, storm=stormy):
     """Replaces `owner.name` with the function, which is given the real one first."""
 
     def register(fault):
-        PLANTED.append(pytest.param(invariant, owner, name, fault, id=fault.__name__))
+        PLANTED.append(pytest.param(invariant, owner, name, fault, storm, id=fault.__name__))
 
     return register
 
@@ -160,22 +195,199 @@ def a_running_game_is_not_resumed(real, contest, started):
     contest._playing.add(started.game_id)
 
 
+# In outside games.
+
+
+@plant(SECRET, messages, "turn", open_hands)
+def a_neighbours_hand_is_shown(real, referee, seat, first_event):
+    turn = real(referee, seat, first_event)
+    turn.view.CopyFrom(referee.view((seat + 1) % len(referee.tallies)))
+    return turn
+
+
+@plant(SECRET, Referee, "_public_view", open_hands)
+def a_seats_view_is_logged_as_the_public_one(real, referee):
+    return referee.view(0).json
+
+
+@plant(SECRET, Referee, "_withhold", secret)
+def secret_actions_are_logged(real, referee, resolved):
+    actions = [answer.action for answer in resolved.answers]
+    real(referee, resolved)
+    for answer, action in zip(resolved.answers, actions, strict=True):
+        answer.action = action
+
+
+@plant(SECRET, refereeing, "derive", secret)
+def the_logs_digests_are_not_salted(real, seed, label):
+    return b""
+
+
+@plant(SECRET, refereeing, "derive", secret)
+def the_logs_digests_are_salted_from_what_a_seat_knows(real, seed, label):
+    return real(bot_seed(seed, 0).to_bytes(4), label)
+
+
+@plant(SECRET, messages, "game_start", secret)
+def the_salt_of_a_digest_is_in_a_message(real, referee, seat):
+    start = real(referee, seat)
+    start.players.append(derive(referee.dice_seed, "answer 0 0").hex())
+    return start
+
+
+@plant(SECRET, SeatState, "choose", secret)
+def a_hosted_seats_salt_can_be_worked_out(real, seat_state, step, action):
+    seat_state._entropy = lambda size: derive(seat_state._referee.game_id.encode(), f"{step}")
+    real(seat_state, step, action)
+
+
+@plant(SECRET, lineup, "dice_seed", secret)
+def the_dice_follow_from_the_public_deal(real, seed, fixture):
+    return derive(deal_seed(seed, fixture), f"dice {fixture_key(fixture)}")
+
+
+@plant(SECRET, table._GameLoop, "_step", secret)
+async def reveals_are_sent_all_the_same(real, loop):
+    await real(loop)
+    step = loop.referee.secret_steps[-1]
+    for seat_state in loop.seats:
+        if seat_state.seat and seat_state.sealed_by_bot:
+            reveals = Reveals(game_id=loop.referee.game_id, step=step.step, answers=step.answers)
+            seat_state.seat.reveals(reveals)
+
+
+@plant(SECRET, Referee, "resolve", secret)
+def a_fault_quotes_the_action(real, referee, replies, left):
+    logged = real(referee, replies, left)
+    for answer in logged.resolved.answers:
+        if answer.fault and (action := replies.get(answer.seat, [None])[0]):
+            logged.resolved.events.add(json=f'{{"refused":"{action}"}}')
+    return logged
+
+
+@plant(SECRET, SeatState, "reveal", secret)
+def a_refusal_quotes_other_seats(real, seat_state, step, action, salt):
+    try:
+        real(seat_state, step, action, salt)
+    except Refused:
+        others = [other.action for other in seat_state._settled.__self__.seats]
+        raise Refused(REFUSAL_KIND_LATE, f"the step has {others}") from None
+
+
+@plant(SECRET, table._GameLoop, "append", secret)
+def the_chain_of_receipts_covers_the_actions(real, loop, event):
+    actions = b"".join(step.SerializeToString() for step in loop.referee.secret_steps)
+    loop._links.append(table.link(table.head(loop._links) + actions, event))
+
+
+@plant(SECRET, ArenaCalls, "GetGameLog", secret)
+async def a_running_log_is_served_with_its_secrets(real, calls, request, context):
+    response, db = await real(calls, request, context), calls._arena.store.on_loop
+    if secrets.holds_game(db, request.game_id):
+        for step in secrets.of_game(db, request.game_id).secret_steps:
+            response.links.add(data=step.SerializeToString())
+    return response
+
+
+@plant(SECRET, Feed, "next_page", secret)
+def the_watcher_is_shown_secret_actions(real, feed, db):
+    page = real(feed, db)
+    for watched in page.events:
+        if watched.event.HasField("resolved") and secrets.holds_game(db, watched.game_id):
+            step = secrets.of_game(db, watched.game_id).secret_steps[watched.event.resolved.step]
+            watched.event.resolved.MergeFrom(step)
+    return page
+
+
+@plant(DEALT, table.Replayer, "finish", secret)
+def a_resumed_game_deals_a_card_anew(real, replay):
+    referee = real(replay)
+    own, dice = referee.state.own, Chance(referee.dice_seed[::-1])
+    own["hands"][0][0] = f"card-{dice.below(2**32):016x}"
+    referee.state = referee.rules.reread(referee.state)
+    return referee
+
+
+@plant(BINDING, table.Replayer, "finish", secret)
+def a_resumed_game_opens_another_action_than_was_played(real, replay):
+    referee = real(replay)
+    for step in referee.secret_steps[:-1]:
+        step.answers[0].action = "pass"
+    return referee
+
+
+@plant(BINDING, table._GameLoop, "play", secret)
+async def a_hosted_seats_secret_action_is_changed_on_resume(real, loop, broken):
+    for seat_state in loop.seats:
+        if seat_state.action is not None:
+            seat_state.action, step, seat = "pass", seat_state.step, seat_state.number
+            changed = digest(loop.referee.game_id, step, seat, "pass", seat_state.salt)
+            loop.referee.commitments[seat] = changed
+    return await real(loop, broken)
+
+
+@plant(UNRATED, Referee, "_result", failing)
+def a_stopped_game_is_a_draw(real, referee):
+    result = real(referee)
+    result.ending = ENDING_OVER
+    return result
+
+
+@plant(UNRATED, writer, "recorded_of", failing)
+def a_stopped_game_counts_in_its_tournament(real, record):
+    recorded = real(record)
+    recorded.ranks[:] = record.result.ranks
+    return recorded
+
+
+@plant(UNRATED, archive.LocalArchive, "games", failing)
+def a_stopped_game_is_listed_for_rating(real, games, query):
+    for game, seats in real(games, query):
+        yield index.Listing(game._replace(status=game.status.replace("stopped", "finished")), seats)
+
+
+@plant(UNRATED, director, "_next_round", failing)
+def a_stopped_game_spoils_the_tournament(real, tournament):
+    return director._closing(tournament, True) if tournament.stopped else real(tournament)
+
+
+@plant(TOO_OLD, Bot, "can_play", with_an_old_client)
+def an_old_client_is_seated(real, bot, options):
+    return True
+
+
+@plant(TOO_OLD, StreamSeat, "send", with_an_old_client)
+def an_old_client_that_takes_over_is_sent_the_game(real, seat, message):
+    seat._bot.send(message)
+
+
+@plant(TOO_OLD, Ladder, "_start", partial(with_an_old_client, ladder=True))
+def the_ladder_chooses_an_old_client(real, ladder, bots, game):
+    old = ladder._scheduler.remote("bot-0")
+    real(ladder, bots if old in bots else [old, *bots[1:]], game)
+
+
 def sow(monkeypatch, owner, name, fault):
     real = getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *args, **options: fault(real, *args, **options))
 
 
-@pytest.mark.parametrize(("invariant", "owner", "name", "fault"), PLANTED)
-def test_a_planted_fault_is_caught(monkeypatch, invariant, owner, name, fault):
+@pytest.mark.parametrize(("invariant", "owner", "name", "fault", "storm"), PLANTED)
+def test_a_planted_fault_is_caught(monkeypatch, invariant, owner, name, fault, storm):
     sow(monkeypatch, owner, name, fault)
     with pytest.raises(Violation) as caught:
         for seed in range(100):
-            simulate(stormy(seed))
+            simulate(storm(seed))
     assert caught.value.invariant == invariant, caught.value
 
 
 def test_the_same_storm_does_no_harm_with_nothing_planted():
     assert all(simulate(stormy(seed)).seen["game"] == 4 for seed in range(5))
+
+
+@pytest.mark.parametrize("storm", [open_hands, secret, failing, with_an_old_client])
+def test_nor_do_the_storms_of_outside_games(storm):
+    assert simulate(storm(0)).seen["game"] == 4
 
 
 def test_a_failure_names_the_command_that_reproduces_it(monkeypatch):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.simulation.bots import LIES
+from tests.simulation.outside import OUTSIDE
 from tests.simulation.run import simulate
 from tests.simulation.scenario import CHILD, PIPED, REMOTE, Weather, scenario_of, small_scenario
 from trek.games.registry import GAMES
@@ -24,6 +25,9 @@ MISHAPS = [
     *("withdraw", "extend", "cancel"),
     *(f"lie: {lie}" for lie in LIES),
     *FaultKind.keys()[1:],
+    *OUTSIDE,
+    *("open-ended order", "running log served", "rules failed at the start", "rules failed later"),
+    *("old client left out", "old client", "new client"),
 ]
 
 
@@ -35,22 +39,30 @@ def test_the_quick_set_holds_every_invariant_through_every_mishap():
 def test_the_quick_set_has_every_game_size_format_and_host():
     scenarios = [scenario_of(seed) for seed in QUICK]
     tables = {(each.settings.game, each.settings.seats) for each in scenarios}
-    assert tables == {(game.name, seats) for game in GAMES.values() for seats in game.seats}
+    assert tables >= {(game.name, seats) for game in GAMES.values() for seats in game.seats}
+    assert {(each.host, each.settings.game) for each in scenarios} == set(
+        product(["arena", "local"], GAMES | OUTSIDE)
+    )
     formats = {(each.host, each.settings.format) for each in scenarios}
     assert formats == set(product(["arena", "local"], FORMATS))
-    assert any(each.ladder for each in scenarios)
+    assert {each.settings.game in OUTSIDE for each in scenarios if each.ladder} == {False, True}
 
 
 @pytest.mark.parametrize(
-    ("host", "seatings"), [("arena", [REMOTE, PIPED, REMOTE]), ("local", [CHILD, PIPED, CHILD])]
+    ("host", "seatings", "game"),
+    [
+        ("arena", [REMOTE, PIPED, REMOTE], {"max_rounds": 2}),
+        ("arena", [REMOTE, PIPED], {"game": "secret-smugglers", "steps": 3}),
+        ("local", [CHILD, PIPED, CHILD], {"max_rounds": 2}),
+    ],
 )
-def test_a_crash_after_any_append_is_survived(host, seatings):
-    calm = small_scenario(host, seatings, rounds=2)
+def test_a_crash_after_any_append_is_survived(host, seatings, game):
+    calm = small_scenario(host, seatings, **game)
     commits = simulate(calm).seen["commit"]
     assert commits >= 4
     for commit in range(1, commits + 1):
         seen = simulate(replace(calm, weather=Weather(crash_after=commit))).seen
-        assert (seen["crash"], seen["game"]) == (1, 3)
+        assert (seen["crash"], seen["game"]) == (1, len(seatings))
 
 
 def test_a_seed_gives_the_same_trace_again_and_in_another_process():

@@ -27,6 +27,9 @@ _EPOCH = 1_700_000_000
 STORED = "nothing is told before it is stored, or lost afterwards"
 SECRET = "no secret leaves early"
 BINDING = "logged commitments bind, and nobody chooses twice"
+DEALT = "hands follow from the dice seed, whatever befalls the host"
+UNRATED = "a game whose rules fail counts for nobody, and the rest go on"
+TOO_OLD = "a client from before outside games is never seated in one"
 FAIR = "an honest bot is never faulted"
 ONCE = "each fixture counts exactly once"
 REPLAY = "replay equals the live result, and receipts match"
@@ -48,7 +51,9 @@ class World:
     def __init__(self, seed, show=None):
         """`show` is given each line of the trace."""
         self.random = Random(f"world {seed}")
-        self.entropy = Random(f"entropy {seed}").randbytes
+        self._entropy = Random(f"entropy {seed}")
+        # What nobody could work out: all entropy so far, and the part that runs' seeds took.
+        self.drawn, self.run_seeds = set(), []
         self.now = 0.0
         # How much of that the host has spent paused.
         self.paused = 0.0
@@ -61,6 +66,16 @@ class World:
         self._trace = sha256()
         self._events = []
         self._order = count()
+
+    def entropy(self, size):
+        self.drawn.add(data := self._entropy.randbytes(size))
+        return data
+
+    def _token_bytes(self, size):
+        data = self.entropy(size)
+        if size == 32:
+            self.run_seeds.append(data)
+        return data
 
     def at(self, when, action, *args):
         heappush(self._events, (when, next(self._order), action, args))
@@ -113,7 +128,7 @@ class World:
             "time.monotonic": lambda: self.now,
             "os.urandom": self.entropy,
             "trek.run.lineup.usable_cores": lambda: 2,
-            "secrets.token_bytes": self.entropy,
+            "secrets.token_bytes": self._token_bytes,
             "asyncio.run": lambda coroutine: self.process.run(coroutine),
             "trek.seats.house._thinker": lambda: _Thinker(self),
             "trek.arena.ladder.Random": lambda: Random(self.random.random()),
