@@ -30,7 +30,7 @@ def _code(path):
 
 def _typescript(index):
     found = {}
-    exports = re.findall(r'export (type )?(\*|\{.*?\}) from "(.*?)\.js"', _code(index), re.S)
+    exports = re.findall(r'export (type )?(\*|\{[^}]*\}) from "([^"]*)\.js"', _code(index))
     for only_types, names, module in exports:
         code = _code(index.parent / f"{module}.ts")
         pattern = r"^(export )?(?:async )?(interface|type|class|enum|function|const) (\w+)(.*?)"
