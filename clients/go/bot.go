@@ -12,7 +12,7 @@ import (
 	"trekbot/trekv1"
 )
 
-// The names of the games.
+// The names of the games that come with trekctl.
 const (
 	TrickyTrek = "tricky-trek"
 	EchoTango  = "echo-tango"
@@ -21,7 +21,7 @@ const (
 // Bot plays games, and keeps a state of type S for each. Within one game its functions are
 // called in order and never overlap. Different games run on different goroutines.
 type Bot[S any] struct {
-	// Choose returns one of turn.Legal.
+	// Choose returns one of turn.Legal, or any other action that an outside game allows.
 	Choose func(turn *Turn[S]) string
 	// Start, if set, is called once a game, before its first turn.
 	Start func(game *Game[S])
@@ -34,7 +34,7 @@ type Bot[S any] struct {
 // Game is a game in which the bot has a seat.
 type Game[S any] struct {
 	ID      string
-	Name    string   // TrickyTrek or EchoTango
+	Name    string   // TrickyTrek, EchoTango or an outside game's
 	Seat    int      // this bot's, from 0
 	Players []string // names, by seat
 	Options *trekv1.Options
@@ -51,7 +51,7 @@ type Turn[S any] struct {
 	Step int
 	// Legal lists the actions allowed. The first is played for a seat that faults.
 	Legal []string
-	// View is what the seat sees: use GetTrickyTrek or GetEchoTango.
+	// View is what the seat sees: use GetTrickyTrek, GetEchoTango or [Turn.ReadView].
 	View *trekv1.View
 	// Events is what happened in public since the last call. Each event is given once.
 	Events []*trekv1.Event

@@ -8,7 +8,7 @@ import (
 	"trekbot/trekv1"
 )
 
-// maxBatch keeps a batch far below the host's limit on message size.
+// maxBatch keeps a batch of the longest actions below the host's limit on message size.
 const maxBatch = 128
 
 // outbox gathers the replies of all games for the stream's one writer.

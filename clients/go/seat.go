@@ -91,7 +91,8 @@ func (s *seat[S]) choose(turn *trekv1.Turn, events []*trekv1.Event, arrived time
 		Events: events, Time: allowed, Deadline: arrived.Add(allowed),
 		Bank: time.Duration(turn.BankMs) * time.Millisecond,
 	})
-	if !slices.Contains(turn.Legal, action) {
+	// Only its rules know what else an outside game allows.
+	if !s.game.Outside() && !slices.Contains(turn.Legal, action) {
 		legal := strings.Join(turn.Legal, ", ")
 		note("game %s, step %d: %q is not among %s", turn.GameId, turn.Step, action, legal)
 	}

@@ -29,9 +29,10 @@ func newSession[S any](bot Bot[S], receipts string) *session[S] {
 
 func (s *session[S]) hello() *trekv1.BotMessage {
 	return &trekv1.BotMessage{Kind: &trekv1.BotMessage_Hello{Hello: &trekv1.Hello{
-		Protocol: protocol,
-		MaxGames: max(1, s.bot.MaxGames),
-		GameIds:  slices.Sorted(maps.Keys(s.seats)),
+		Protocol:     protocol,
+		MaxGames:     max(1, s.bot.MaxGames),
+		GameIds:      slices.Sorted(maps.Keys(s.seats)),
+		OutsideGames: true,
 	}}}
 }
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import grpc
 
 from trek.bots.spec import parse_spec
-from trek.games.registry import GAMES
+from trek.games.registry import find_game
 from trek.seats.local import open_bot
 from trek.seats.play_service import PlayServicer, new_server
 from trek.seats.stream import StreamBot
@@ -44,10 +44,11 @@ trekbot.run(choose, on_start=lambda start: tell("start", start), on_end=on_end, 
 
 
 def setup(game_id, game="tricky-trek", **options):
+    found = find_game(game)
     return Started(
         game_id=game_id,
-        game=game,
-        options=GAMES[game].read_options(options, Path()),
+        game=found.name,
+        options=found.read_options(options, Path()),
         clock=CLOCK,
         deal_seed=game_id.encode().ljust(32),
     )
@@ -96,7 +97,7 @@ class Guest(StreamBot):
         return self.printed()
 
     def printed(self):
-        return [json.loads(line) for line in (self.folder / "stdout").read_text().splitlines()]
+        return [json.loads(line) for line in (self.folder / "stdout").read_bytes().splitlines()]
 
 
 @asynccontextmanager

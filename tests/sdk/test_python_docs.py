@@ -15,6 +15,7 @@ from trek.seats.local import open_bot
 from trek.table.play import play_game
 
 ROOT = Path(__file__).parents[2]
+DEFINITIONS = ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef
 
 
 def programs(page):
@@ -58,5 +59,5 @@ def test_every_example_has_a_main_guard():
     assert len(examples) > 10
     for example in examples:
         for statement in ast.parse(example).body:
-            defines = isinstance(statement, ast.Import | ast.ImportFrom | ast.FunctionDef)
+            defines = isinstance(statement, DEFINITIONS)
             assert defines or ast.unparse(statement).startswith("if __name__ == '__main__':")

@@ -10,6 +10,7 @@ import sys
 
 import pytest
 
+from tests.sdk.awkward_table import assert_read_as_plain_json, play_awkward
 from tests.sdk.python_host import CLOCK, TELLTALE, hosted, house, setup
 from trek.bots.spec import parse_spec
 from trek.match.chain import head
@@ -237,6 +238,57 @@ async def test_speaks_json_lines_when_there_is_no_server(tmp_path):
     printed = [json.loads(line) for line in text.splitlines()]
     for record in records[:2]:
         assert_told_once(printed, record)
+
+
+OUTSIDE_TELLTALE = """
+import json, trekbot
+
+told = []
+
+def choose(turn):
+    if turn.game != "awkward":
+        return turn.legal[0]
+    told.append({"view": turn.view, "events": turn.events})
+    assert turn.view is turn.view
+    action = turn.legal[0] if turn.step % 9 else turn.view["order"]
+    position = turn.position()
+    assert position.view(turn.seat) == turn.view
+    assert position.after(dict.fromkeys(position.legal, action)).over == (turn.step == 9)
+    return action
+
+def on_start(start):
+    told.append({"game": start.game, "options": start.options})
+
+def on_end(end):
+    if end.game != "awkward":
+        return
+    told.append({"events": end.events})
+    assert end.history == [event for call in told[1:] for event in call["events"]]
+    assert end.result.faults == [0] * 9 + [1]
+    with open("told", "w") as file:
+        json.dump(told, file)
+
+trekbot.run(choose, on_start=on_start, on_end=on_end)
+"""
+
+
+@pytest.mark.parametrize("transport", ["grpc", "lines"])
+@on_loop
+async def test_reads_an_outside_game_as_dicts_and_plays_any_text(tmp_path, transport):
+    if transport == "grpc":
+        async with hosted(tmp_path, OUTSIDE_TELLTALE) as guest:
+            record = await play_awkward(guest)
+            await guest.dismiss()
+    else:
+        command = shlex.join([sys.executable, "-c", OUTSIDE_TELLTALE])
+        bot = open_bot(parse_spec(command, tmp_path), CLOCK)
+        try:
+            record = await play_awkward(bot)
+            # Its answers in another game show that it is done with the end of this one.
+            await play_game(setup("next", max_rounds=1), bytes(32), [bot, house()])
+        finally:
+            await bot.close()
+    assert_read_as_plain_json(json.loads((tmp_path / "told").read_text()), record)
 
 
 @pytest.mark.parametrize(

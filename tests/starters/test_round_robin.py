@@ -5,12 +5,14 @@ import json
 import pytest
 
 from tests.needs import need
+from tests.sdk import awkward
 from trek.bots.bot_toml import read_bot_file
 from trek.bots.starters import TOOLS, copy_starter, missing_tools
 
 # What a JSON reader must survive in the players' names.
 AWKWARD = '"\\é😀'
-GAMES = ("tricky-trek", "echo-tango")
+# Each with its options.
+GAMES = {"tricky-trek": "{}", "echo-tango": "{}", awkward.__file__: "{ bulk = 200_000 }"}
 
 
 @pytest.mark.parametrize("language", TOOLS)
@@ -33,12 +35,13 @@ def test_all_starters_play_each_other_without_a_fault(trekctl, tmp_path):
     bots = [f"{language}{AWKWARD}={language}" for language in languages]
     if len(bots) == 1:
         bots.append("builtin:random")
-    for game in GAMES:
-        (tmp_path / f"{game}.toml").write_text(
+    for number, (game, options) in enumerate(GAMES.items()):
+        (tmp_path / f"{number}.toml").write_text(
             f'game = "{game}"\ndeals = 1\nseed = 1\nbots = {json.dumps(bots, ensure_ascii=False)}\n'
+            f"options = {options}\n"
             "clock = { move_ms = 60_000, startup_ms = 60_000, reveal_ms = 60_000 }\n"
         )
-        trekctl("tournament", "run", f"{game}.toml", "--workers", 1, timeout=900)
+        trekctl("tournament", "run", f"{number}.toml", "--workers", 1, timeout=900)
 
     games = [json.loads(line) for line in trekctl("games", "--json").stdout.splitlines()]
     assert len(games) == len(GAMES) * len(bots) * (len(bots) - 1)

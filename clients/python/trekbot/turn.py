@@ -73,7 +73,7 @@ class Start:
         """Names, by seat."""
         return self._context.start.players[:]
 
-    @property
+    @cached_property
     def options(self) -> GameOptions:
         options: GameOptions = unwrapped(self._context.start.options)
         return options
@@ -108,12 +108,12 @@ class Turn(Start):
     def step(self) -> int:
         return self._turn.step
 
-    @property
+    @cached_property
     def view(self) -> GameView:
         view: GameView = unwrapped(self._turn.view)
         return view
 
-    @property
+    @cached_property
     def events(self) -> Sequence[Any]:
         """What happened in public since your last turn."""
         return self._context.readable(self._turn.events)
@@ -145,7 +145,7 @@ class End(Start):
         """`ranks`, `scores` and `faults` by seat, and over gRPC the `ending`."""
         return self._end.result
 
-    @property
+    @cached_property
     def events(self) -> Sequence[Any]:
         """What happened in public since your last turn."""
         return self._context.readable(self._end.events)

@@ -1,4 +1,4 @@
-// A bot for Tricky Trek and Echo-Tango. What it writes to std::cerr shows up in `trekctl logs last`.
+// A bot for any trekctl game. What it writes to std::cerr shows up in `trekctl logs last`.
 #include <algorithm>
 #include <iostream>
 #include <map>
@@ -45,9 +45,13 @@ bool worth_fighting(const Json& view, int seat) {
 std::string choose(const Json& start, const Json& turn) {
     const Json& view = turn["view"];
     const int seat = turn["seat"].integer();
+    const auto& legal = turn["legal"].items;
+    if (start.has("rules")) {
+        // An outside game: read its view here, as in view["hand"][0].text.
+        return legal[0].text;
+    }
     if (start["game"].text == "echo-tango") return worth_fighting(view, seat) ? "fight" : "retreat";
 
-    const auto& legal = turn["legal"].items;
     if (legal[0].text == "forward") return "forward";
     const auto worse = [&](const Json& a, const Json& b) {
         return worth(a.text, view, seat) < worth(b.text, view, seat);
@@ -56,6 +60,7 @@ std::string choose(const Json& start, const Json& turn) {
 }
 
 int main() {
+    std::ios::sync_with_stdio(false);  // reads long lines much faster
     Json start;
     for (std::string text; std::getline(std::cin, text);) {
         const Json line = Json::parse(text);
@@ -64,7 +69,7 @@ int main() {
         if (!line.has("id")) continue;
 
         std::string answer = R"({"id":)" + std::to_string(line["id"].integer());
-        if (type == "turn") answer += R"(,"action":")" + choose(start, line) + '"';
+        if (type == "turn") answer += R"(,"action":)" + Json::quote(choose(start, line));
         std::cout << answer << '}' << std::endl;  // std::endl flushes, as every answer must
     }
 }

@@ -1,7 +1,8 @@
-// Reads the JSON that the host writes, so that the bot builds with nothing but a compiler.
+// Reads JSON and writes its strings, so that the bot builds with nothing but a compiler.
 #pragma once
 
 #include <cstddef>
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -12,10 +13,14 @@ struct Json {
     std::string text;
     double number = 0;
     bool boolean = false;
+    bool null = false;
     std::vector<Json> items;        // an array's items, or an object's values
     std::vector<std::string> keys;  // an object's keys
 
     static Json parse(std::string_view source);
+
+    // UTF-8 text as a JSON string, with its quotes.
+    static std::string quote(std::string_view text);
 
     int integer() const { return static_cast<int>(number); }
 
@@ -59,10 +64,10 @@ public:
             json.text = string();
         } else if (take("true")) {
             json.boolean = true;
-        } else if (!take("false") && !take("null")) {
-            std::size_t length = 0;
-            json.number = std::stod(std::string(source.substr(at, 32)), &length);
-            at += length;
+        } else if (take("null")) {
+            json.null = true;
+        } else if (!take("false")) {
+            json.number = number();
         }
         return json;
     }
@@ -79,7 +84,18 @@ private:
     }
 
     void expect(std::string_view token) {
-        if (!take(token)) throw std::runtime_error("bad JSON at byte " + std::to_string(at));
+        if (!take(token)) fail();
+    }
+
+    [[noreturn]] void fail() const {
+        throw std::runtime_error("bad JSON at byte " + std::to_string(at));
+    }
+
+    double number() {
+        const std::string word(source.substr(at, source.find_first_not_of("+-.0123456789Ee", at) - at));
+        if (word.empty()) fail();
+        at += word.size();
+        return std::strtod(word.c_str(), nullptr);  // std::stod throws for the tiny and the huge
     }
 
     std::string string() {
@@ -120,3 +136,16 @@ private:
 };
 
 inline Json Json::parse(std::string_view source) { return JsonReader(source).value(); }
+
+inline std::string Json::quote(std::string_view text) {
+    static constexpr std::string_view hex = "0123456789abcdef";
+    std::string quoted = "\"";
+    for (const unsigned char c : text) {
+        if (c < 0x20 || c == '"' || c == '\\') {
+            quoted += {'\\', 'u', '0', '0', hex[c >> 4], hex[c & 15]};
+        } else {
+            quoted += static_cast<char>(c);
+        }
+    }
+    return quoted + '"';
+}

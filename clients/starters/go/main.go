@@ -1,4 +1,4 @@
-// A bot for Tricky Trek and Echo-Tango. What it prints shows up in `trekctl logs last`.
+// A bot for any trekctl game. What it prints shows up in `trekctl logs last`.
 package main
 
 import (
@@ -20,6 +20,10 @@ func main() {
 
 // choose is where your thinking goes: return one of turn.Legal.
 func choose(turn *trekbot.Turn[memory]) string {
+	if turn.Outside() {
+		// An outside game: read its JSON view here, into a struct or a map, with turn.ReadView(&view).
+		return turn.Legal[0]
+	}
 	if turn.Name == trekbot.EchoTango {
 		if worthFighting(turn.View.GetEchoTango(), turn.Seat) {
 			return "fight"

@@ -9,7 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 
-/** A bot for Tricky Trek and Echo-Tango. What it writes to System.err is in `trekctl logs last`. */
+/** A bot for any trekctl game. What it writes to System.err is in `trekctl logs last`. */
 public final class Bot {
     private static final Map<String, Integer> ENERGY =
             Map.of("butterfly", 1, "mouse", 2, "rabbit", 3, "pig", 4, "deer", 5);
@@ -20,10 +20,14 @@ public final class Bot {
     static String choose(Json start, Json turn) {
         Json view = turn.get("view");
         int seat = turn.get("seat").integer();
+        List<String> legal = turn.get("legal").items().stream().map(Json::text).toList();
+        if (start.has("rules")) {
+            // An outside game: read its view here, as in view.get("hand").get(0).text().
+            return legal.get(0);
+        }
         if (start.get("game").text().equals("echo-tango")) {
             return worthFighting(view, seat) ? "fight" : "retreat";
         }
-        List<String> legal = turn.get("legal").items().stream().map(Json::text).toList();
         if (legal.contains("forward")) {
             return "forward";
         }
@@ -71,7 +75,7 @@ public final class Bot {
             if (line.has("id")) {
                 String answer = "{\"id\":" + line.get("id").integer();
                 if (type.equals("turn")) {
-                    answer += ",\"action\":\"" + choose(start, line) + "\"";
+                    answer += ",\"action\":" + Json.quote(choose(start, line));
                 }
                 System.out.println(answer + "}");
                 System.out.flush(); // as every answer must be

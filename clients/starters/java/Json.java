@@ -1,4 +1,5 @@
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -8,6 +9,19 @@ import java.util.NoSuchElementException;
 record Json(Object value) {
     static Json parse(String source) {
         return new Reader(source).value();
+    }
+
+    /** Text as a JSON string. It is all ASCII, so the encoding of System.out does not matter. */
+    static String quote(String text) {
+        StringBuilder quoted = new StringBuilder("\"");
+        for (char c : text.toCharArray()) {
+            if (c < ' ' || c > '~' || c == '"' || c == '\\') {
+                quoted.append("\\u").append(HexFormat.of().toHexDigits(c));
+            } else {
+                quoted.append(c);
+            }
+        }
+        return quoted.append('"').toString();
     }
 
     boolean has(String key) {
@@ -25,6 +39,10 @@ record Json(Object value) {
         return (Json) ((List<?>) value).get(index);
     }
 
+    List<String> keys() {
+        return ((Map<?, ?>) value).keySet().stream().map(String.class::cast).toList();
+    }
+
     List<Json> items() {
         return ((List<?>) value).stream().map(Json.class::cast).toList();
     }
@@ -35,6 +53,14 @@ record Json(Object value) {
 
     int integer() {
         return ((Double) value).intValue();
+    }
+
+    double number() {
+        return (Double) value;
+    }
+
+    boolean isNull() {
+        return value == null;
     }
 
     boolean bool() {

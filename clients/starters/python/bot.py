@@ -1,4 +1,4 @@
-"""A bot for Tricky Trek and Echo-Tango. What it prints shows up in `trekctl logs last`."""
+"""A bot for any trekctl game. What it prints shows up in `trekctl logs last`."""
 
 import trekbot
 from trekbot import EchoTangoView, TrickyTrekView
@@ -9,6 +9,9 @@ ENERGY = {"butterfly": 1, "mouse": 2, "rabbit": 3, "pig": 4, "deer": 5}
 def choose(turn: trekbot.Turn) -> str:
     """Your thinking goes here: return one of `turn.legal`. To search, see `turn.position()`."""
     view = turn.view
+    if isinstance(view, dict):
+        # An outside game: read its view here, as in view["hand"].
+        return turn.legal[0]
     if isinstance(view, EchoTangoView):
         return "fight" if worth_fighting(view, turn.seat) else "retreat"
     if "forward" in turn.legal:

@@ -1,11 +1,16 @@
-// A bot for Tricky Trek and Echo-Tango. What it prints shows up in `trekctl logs last`.
+// A bot for any trekctl game. What it prints shows up in `trekctl logs last`.
 
-import { type EchoTangoView, run, type TrickyTrekView, type Turn } from "./trekbot/src/index.js";
+import type { EchoTangoView, OutsideTurn, TrickyTrekView, Turn } from "./trekbot/src/index.js";
+import { run } from "./trekbot/src/index.js";
 
 const ENERGY: Record<string, number> = { butterfly: 1, mouse: 2, rabbit: 3, pig: 4, deer: 5 };
 
 /** Your thinking goes here: return one of `turn.legal`. */
-function choose(turn: Turn): string {
+function choose(turn: Turn | OutsideTurn): string {
+  if (turn.outside) {
+    // An outside game: read its view here, as in turn.view.hand. It is plain JSON.
+    return turn.legal[0];
+  }
   if (turn.game === "echo-tango") {
     return worthFighting(turn.view, turn.seat) ? "fight" : "retreat";
   }

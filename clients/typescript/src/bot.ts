@@ -1,12 +1,17 @@
 // What a bot's author sees.
 
+import type { JsonObject } from "@bufbuild/protobuf";
+
 import type { EchoTangoOptions, EchoTangoView } from "./gen/trek/v1/echo_tango_pb.js";
 import type { Clock, Event, Result } from "./gen/trek/v1/game_pb.js";
 import type { TrickyTrekOptions, TrickyTrekView } from "./gen/trek/v1/tricky_trek_pb.js";
 
-/** Within one game the calls come in order and never overlap. Each may be async. */
+/**
+ * Within one game the calls come in order and never overlap. Each may be async.
+ * To read an outside game, widen the parameters: `choose(turn: Turn | OutsideTurn)`.
+ */
 export interface Bot<State = undefined> {
-  /** Returns one of `turn.legal`. */
+  /** Returns one of `turn.legal`, or any other action that an outside game allows. */
   choose(turn: Turn<State>): string | Promise<string>;
   /** Called once a game. What it returns is the `state` of that game's turns and end. */
   start?(game: Game): State | Promise<State>;
@@ -17,7 +22,7 @@ export interface Bot<State = undefined> {
 }
 
 interface Seating<Name, Options> {
-  /** Testing this tells the compiler the types of `options` and `view`. */
+  /** Testing this tells the compiler the types of `options` and `view`. Test `outside` first. */
   readonly game: Name;
   readonly gameId: string;
   /** This bot's seat, from 0. */
@@ -30,13 +35,13 @@ interface Seating<Name, Options> {
   readonly botSeed: number;
 }
 
-interface Decision<View, State> {
+interface Decision<View, State, Told = Event> {
   readonly step: number;
   /** The actions allowed. The first is played for a seat that faults. */
   readonly legal: readonly string[];
   readonly view: View;
   /** What happened in public since the last call. Each event is given once. */
-  readonly events: readonly Event[];
+  readonly events: readonly Told[];
   /** The time for this answer. */
   readonly timeMs: number;
   /** What is left of the bank, which pays for any time beyond `timeMs`. */
@@ -46,10 +51,23 @@ interface Decision<View, State> {
   readonly state: State;
 }
 
-type TrickyTrek = Seating<"tricky-trek", TrickyTrekOptions>;
-type EchoTango = Seating<"echo-tango", EchoTangoOptions>;
+interface Outcome<State, Told = Event> {
+  readonly result: Result;
+  /** What happened in public since the last turn. */
+  readonly events: readonly Told[];
+  /** The final hash of the game's log, in hex, for `trekctl verify ID --head RECEIPT`. */
+  readonly receipt: string;
+  readonly state: State;
+}
 
-/** A game in which the bot has a seat. */
+interface BuiltIn {
+  readonly outside?: false;
+}
+
+type TrickyTrek = Seating<"tricky-trek", TrickyTrekOptions> & BuiltIn;
+type EchoTango = Seating<"echo-tango", EchoTangoOptions> & BuiltIn;
+
+/** A built-in game in which the bot has a seat. */
 export type Game = TrickyTrek | EchoTango;
 
 export type TrickyTrekTurn<State = undefined> = TrickyTrek & Decision<TrickyTrekView, State>;
@@ -59,11 +77,15 @@ export type EchoTangoTurn<State = undefined> = EchoTango & Decision<EchoTangoVie
 export type Turn<State = undefined> = TrickyTrekTurn<State> | EchoTangoTurn<State>;
 
 /** A finished game. */
-export type End<State = undefined> = Game & {
-  readonly result: Result;
-  /** What happened in public since the last turn. */
-  readonly events: readonly Event[];
-  /** The final hash of the game's log, in hex, for `trekctl verify ID --head RECEIPT`. */
-  readonly receipt: string;
-  readonly state: State;
-};
+export type End<State = undefined> = Game & Outcome<State>;
+
+// These stay out of the unions above, so that a bot for the built-in games need not rule them out.
+
+/** A game that does not come with trekctl. Its options, views and events are plain JSON. */
+export type OutsideGame = Seating<string, JsonObject> & { readonly outside: true };
+
+/** `View` is what the game's rules promise. Nothing checks it. */
+export type OutsideTurn<State = undefined, View = JsonObject> = OutsideGame &
+  Decision<View, State, JsonObject>;
+
+export type OutsideEnd<State = undefined> = OutsideGame & Outcome<State, JsonObject>;

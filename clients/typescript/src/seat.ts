@@ -1,12 +1,13 @@
 // The bot's side of one game. It outlives any one stream.
 
-import type { MessageInitShape } from "@bufbuild/protobuf";
+import type { JsonObject, MessageInitShape } from "@bufbuild/protobuf";
 
-import type { Bot, Game, Turn } from "./bot.js";
+import type { Bot, End, Game, OutsideGame, Turn } from "./bot.js";
 import { note, TrekError } from "./errors.js";
 import type { Event } from "./gen/trek/v1/game_pb.js";
 import type * as wire from "./gen/trek/v1/play_pb.js";
 import type { Pacer } from "./pace.js";
+import { parsed, plainEvent } from "./plain.js";
 import { Seal } from "./seal.js";
 
 export type Reply = MessageInitShape<typeof wire.BotMessageSchema>;
@@ -27,7 +28,7 @@ interface Asked {
 export class Seat<State> {
   /** Settles when every call so far has returned. */
   idle: Promise<void> = Promise.resolve();
-  private readonly game: Game;
+  private readonly game: Game | OutsideGame;
   private state!: State;
   private asked?: Asked;
   private eventCount = 0;
@@ -41,7 +42,7 @@ export class Seat<State> {
   ) {
     this.game = gameOf(start);
     this.call(async () => {
-      this.state = (await bot.start?.(this.game)) as State;
+      this.state = (await bot.start?.(this.game as Game)) as State;
     });
   }
 
@@ -81,8 +82,8 @@ export class Seat<State> {
     this.learn(end);
     this.asked = undefined;
     this.call(async () => {
-      const { game, untold: events, state } = this;
-      await this.bot.end?.({ ...game, result, events, receipt, state });
+      const { game, state } = this;
+      await this.bot.end?.({ ...game, result, events: this.tell(), receipt, state } as End<State>);
     });
   }
 
@@ -98,10 +99,16 @@ export class Seat<State> {
     this.eventCount = Math.max(this.eventCount, firstEvent + events.length);
   }
 
+  private tell(): Event[] | JsonObject[] {
+    const events = this.untold.splice(0);
+    return this.game.outside ? events.map(plainEvent) : events;
+  }
+
   private choose(turn: wire.Turn, deadline: number): string | Promise<string> {
     const { step, legal, timeMs, bankMs } = turn;
-    const view = turn.view?.game.value;
-    const events = this.untold.splice(0);
+    const sent = turn.view?.game;
+    const view = sent?.case === "json" ? parsed(sent.value) : sent?.value;
+    const events = this.tell();
     const decision = { step, legal, view, events, timeMs, bankMs, deadline, state: this.state };
     // The host sends the view of the game that it started.
     return this.bot.choose({ ...this.game, ...decision } as Turn<State>);
@@ -111,7 +118,8 @@ export class Seat<State> {
     if (typeof action !== "string") {
       throw new TrekError(`choose returned ${String(action)}; return one of turn.legal`);
     }
-    if (!legal.includes(action)) {
+    // Only its rules know what else an outside game allows.
+    if (!this.game.outside && !legal.includes(action)) {
       note(`game ${gameId}, step ${step}: "${action}" is not among ${legal.join(", ")}`);
     }
     if (sealed) {
@@ -129,7 +137,8 @@ export class Seat<State> {
   }
 }
 
-function gameOf({ game, gameId, seat, players, options, clock, botSeed }: wire.GameStart): Game {
+function gameOf(start: wire.GameStart): Game | OutsideGame {
+  const { game, gameId, seat, players, options, clock, botSeed } = start;
   if (clock) {
     const seating = { gameId, seat, players, clock, botSeed };
     switch (options?.game.case) {
@@ -137,6 +146,8 @@ function gameOf({ game, gameId, seat, players, options, clock, botSeed }: wire.G
         return { ...seating, game: "tricky-trek", options: options.game.value };
       case "echoTango":
         return { ...seating, game: "echo-tango", options: options.game.value };
+      case "outside":
+        return { ...seating, game, outside: true, options: parsed(options.game.value.json) };
     }
   }
   throw new TrekError(`this SDK cannot read the start of a game of ${game}; get a newer one`);

@@ -28,7 +28,8 @@ export class Session<State> {
   }
 
   hello(): Reply {
-    const value = { protocol: PROTOCOL, maxGames: this.maxGames, gameIds: [...this.seats.keys()] };
+    const gameIds = [...this.seats.keys()];
+    const value = { protocol: PROTOCOL, maxGames: this.maxGames, gameIds, outsideGames: true };
     return { kind: { case: "hello", value } };
   }
 

@@ -13,7 +13,7 @@ import {
 } from "./gen/trek/v1/play_pb.js";
 import type { Reply } from "./seat.js";
 
-/** Keeps a batch far below the host's limit on message size. */
+/** Keeps a batch of the longest actions below the host's limit on message size. */
 const MAX_BATCH = 128;
 
 export class Stream {

@@ -105,7 +105,8 @@ test("hello names the unfinished games that the host still knows", () => {
   const { session, tell } = seated({ choose: () => "mouse", maxGames: 3 });
   tell(start("g"), start("lost"), start("live"), end([]), { case: undefined });
   tell({ case: "welcome", value: { unknownGameIds: ["lost"] } });
-  assert.deepEqual(session.hello().kind?.value, { protocol: 1, maxGames: 3, gameIds: ["live"] });
+  const hello = { protocol: 1, maxGames: 3, gameIds: ["live"], outsideGames: true };
+  assert.deepEqual(session.hello().kind?.value, hello);
 });
 
 test("a bot that returns no action is told so", async () => {

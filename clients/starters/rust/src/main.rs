@@ -1,9 +1,9 @@
-//! A bot for Tricky Trek and Echo-Tango. What it `eprintln!`s shows up in `trekctl logs last`.
+//! A bot for any trekctl game. What it `eprintln!`s shows up in `trekctl logs last`.
 
 use std::cmp::Reverse;
 use std::io;
 
-use serde_json::{json, Value};
+use serde_json::{json, Deserializer, Value};
 
 /// In order of energy, 1 to 5.
 const ANIMALS: [&str; 5] = ["butterfly", "mouse", "rabbit", "pig", "deer"];
@@ -11,6 +11,10 @@ const ANIMALS: [&str; 5] = ["butterfly", "mouse", "rabbit", "pig", "deer"];
 /// Your thinking goes here: return one of `turn["legal"]`. `start` is the line that began the game.
 fn choose<'a>(start: &Value, turn: &'a Value) -> &'a str {
     let (view, seat) = (&turn["view"], number(&turn["seat"]));
+    if start.get("rules").is_some() {
+        // An outside game: read its view here, as in view["hand"][0].
+        return turn["legal"][0].as_str().expect("an action");
+    }
     if start["game"] == "echo-tango" {
         let fight = worth_fighting(view, seat);
         return if fight { "fight" } else { "retreat" };
@@ -63,10 +67,16 @@ fn list(value: &Value) -> &[Value] {
     value.as_array().expect("a list")
 }
 
+fn parse(text: &str) -> serde_json::Result<Value> {
+    let mut reader = Deserializer::from_str(text);
+    reader.disable_recursion_limit(); // an outside game's view may be over 128 levels deep
+    reader.into_iter().next().unwrap_or(Ok(Value::Null))
+}
+
 fn main() -> io::Result<()> {
     let mut start = Value::Null;
     for text in io::stdin().lines() {
-        let line: Value = serde_json::from_str(&text?)?;
+        let line = parse(&text?)?;
         if let Some(id) = line.get("id") {
             let mut answer = json!({ "id": id });
             if line["type"] == "turn" {
