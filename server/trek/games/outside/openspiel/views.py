@@ -12,6 +12,8 @@ from trek.games.outside.interface import Json
 _PUBLIC_OBSERVERS = {"gin_rummy", "goofspiel", "kuhn_poker", "leduc_poker"}
 # These print as a single line of FEN.
 _FEN = {"antichess", "chess", "crazyhouse", "shogi"}
+# It tells of a draw as a request to no player, which names the card to every seat.
+_GO_FISH_DRAW = re.compile(r"asked -\d+ for \d+ \w+ 1")
 # Leaves room for JSON's escapes and for the rest of the view.
 _MAX_INFORMATION_STATE = limits.MAX_VIEW_BYTES // 2
 
@@ -51,9 +53,10 @@ class SecretViews:
         if self._kind.provides_observation_string:
             view["observation"] = state.observation_string(seat)
         if self._kind.provides_information_state_string:
-            view["information_state"] = state.information_state_string(seat)[
-                -_MAX_INFORMATION_STATE:
-            ]
+            whole = state.information_state_string(seat)
+            view["information_state"] = whole[-_MAX_INFORMATION_STATE:]
+        if self._kind.short_name == "go_fish":
+            return {key: _GO_FISH_DRAW.sub("drew", text) for key, text in view.items()}
         return view
 
 
