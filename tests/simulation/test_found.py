@@ -3,19 +3,24 @@
 import asyncio
 import sqlite3
 from contextlib import asynccontextmanager
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from tests import fake_time
 from tests.arena.hosting import SLOW_CLOCK, until
+from tests.outside.files import BASE
 from tests.scripted import Scripted, events_of, setup
+from tests.simulation.outside import OUTSIDE
 from trek.arena import journal, scheduler
 from trek.arena.arena import Arena, Policy
 from trek.arena.journal import Journal
 from trek.arena.ladder import LadderRules
 from trek.arena.store import open_store
+from trek.errors import InputError
 from trek.games.commitment import digest
+from trek.games.outside.loader import from_source
 from trek.log.database import StorageError
 from trek.seats.host_sealed import HostSealedSeat
 from trek.seats.stream import StreamBot
@@ -145,3 +150,21 @@ def test_a_record_refused_while_the_disk_fails_does_not_stop_the_arena_for_good(
         assert journal.trouble is None
 
     fake_time.run(story())
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"failing":0,"steps":9,"steps":4}', '{"failing":0,"steps":NaN}', '{"steps":4,"failing":0}'],
+)
+def test_an_outside_games_options_are_taken_in_one_spelling_only(text):
+    game = OUTSIDE["smugglers"]
+    options = game.options()
+    options.outside.json = text
+    with pytest.raises(InputError, match="these are not options"):
+        game.rules(options, 2)
+
+
+def test_options_with_numbers_for_keys_are_written_in_that_spelling():
+    game = from_source(BASE + '    defaults = {"worth": {}}', "cards.py")
+    options = game.read_options({"worth": {2: 1, 10: 5}}, Path())
+    assert game.rules(options, 2).game.options == {"worth": {"10": 5, "2": 1}}

@@ -1,5 +1,6 @@
 """An outside game's options. Each takes the type of its default."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -31,6 +32,8 @@ def options_json(defaults: Mapping[str, Any], given: Mapping[str, object]) -> st
         chosen[name] = _like(defaults[name], value, name)
     try:
         text = values.canonical({**defaults, **chosen}, "options: a value")
+        # Keys that were numbers are text now, and sort differently.
+        text = values.canonical(json.loads(text), "options: a value")
     except BadValue as error:
         raise InputError(str(error)) from None
     if len(text) > limits.MAX_OPTIONS_BYTES:

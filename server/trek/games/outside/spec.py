@@ -67,11 +67,12 @@ def outside_game(
         return written(options_json(defaults, given))
 
     def version_1(options: Options, seats: int) -> OutsideRules:
-        text = options.outside.json
         try:
-            chosen = json.loads(text)
-        except (ValueError, RecursionError):
-            chosen = None
+            chosen = json.loads(options.outside.json)
+            # One spelling only: other languages may read a repeated key or NaN differently.
+            text = values.canonical(chosen, "options")
+        except (ValueError, RecursionError, BadValue):
+            chosen, text = None, ""
         is_whole = isinstance(chosen, dict) and chosen.keys() == defaults.keys()
         if not is_whole or options != written(text):
             raise InputError(f"options: these are not options of {name}")
