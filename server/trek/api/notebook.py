@@ -10,8 +10,9 @@ from trek.web.offline import single_file
 def viewer_html(links: list[Link], seat: int | None = None, step: int | None = None) -> str:
     """In a frame, which keeps the notebook's keys, styles and cookies apart from the viewer's."""
     asked = {key: value for key, value in (("step", step), ("seat", seat)) if value is not None}
-    page = escape(single_file(links, urlencode(asked)))
+    # In single quotes, since a long game's JSON has millions of double ones.
+    page = escape(single_file(links, urlencode(asked)), quote=False).replace("'", "&#x27;")
     return (
         '<iframe title="Replay" sandbox="allow-scripts" allow="fullscreen" '
-        f'style="width:100%;height:760px;border:0" srcdoc="{page}"></iframe>'
+        f"style='width:100%;height:760px;border:0' srcdoc='{page}'></iframe>"
     )

@@ -8,8 +8,12 @@ from pathlib import Path
 from trek.games.registry import GAMES
 
 STATIC = Path(__file__).with_name("static")
+# The drawing that all outside games share.
+OUTSIDE = "outside"
+DRAWINGS = [*GAMES, OUTSIDE]
 # Pages find the files of all of these under games/.
 GAME_FOLDERS = [game.static for game in GAMES.values()]
+GAME_FOLDERS.append(STATIC.parents[1] / "games" / OUTSIDE / "static")
 
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
@@ -23,6 +27,10 @@ def text(name: str) -> str:
     return next((path.read_text(encoding="utf-8") for path in paths if path.is_file()), "")
 
 
+def drawing_of(game: str) -> str:
+    return game if game in GAMES else OUTSIDE
+
+
 def styles(game: str | None) -> list[str]:
     names = (
         ["panels", "player", "result", "phone", f"games/{game}"]
@@ -34,7 +42,7 @@ def styles(game: str | None) -> list[str]:
 
 def games_styles() -> list[str]:
     """Those of every game's page, each once."""
-    return list(dict.fromkeys(name for game in GAMES for name in styles(game)))
+    return list(dict.fromkeys(name for game in DRAWINGS for name in styles(game)))
 
 
 def script(game: str | None) -> str:

@@ -1,18 +1,18 @@
-"""A game as the frames that a browser draws. They come from the rules; it only shows them."""
+"""A built-in game as the frames that a browser draws, and what all games' frames share."""
 
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
 from trek.errors import InputError
-from trek.games.game import Rules, Sentence
+from trek.games.game import BuiltinRules, Sentence
 from trek.games.plain import enum_name, plain, plain_unwrapped
-from trek.games.registry import find_game
+from trek.games.registry import GAMES
 from trek.games.story import describe_ending, describe_fault, fault_name
-from trek.inputs.text import plural, printable
+from trek.inputs.text import plural, printable, quoted
 from trek.match.chain import BadLog, Link, head, unchain
 from trek.match.replay import Replayer, opening
-from trek.v1.game_pb2 import ENDING_FORFEITS, Event, FaultKind, Forfeit, Result
+from trek.v1.game_pb2 import ENDING_FORFEITS, Answer, Event, FaultKind, Forfeit, Result
 from trek.v1.log_pb2 import LogEvent, Sealed, Started
 
 Json = dict[str, Any]
@@ -25,39 +25,35 @@ def finished_replay(links: Sequence[Link]) -> Json:
     replayer = Replayer(links)
     referee = replayer.referee
     decisions = [
-        [
-            {
-                "seat": answer.seat,
-                "action": printable(answer.action),
-                "think_us": answer.think_us,
-                "fault": enum_name(FaultKind, answer.fault),
-                "legal": list(referee.legal.get(answer.seat, ())),
-            }
-            for answer in resolved.answers[:]
-        ]
+        [decision(answer, referee.legal.get(answer.seat, ())) for answer in resolved.answers[:]]
         for resolved in replayer.steps()
     ]
     if not replayer.log[-1].HasField("ended"):
         raise BadLog(len(links), "it is missing: the log is cut short before the game's end")
-    frames = _FrameBuilder(referee.started, referee.rules, secrets=True).frames(replayer.log)
+    frames = _FrameBuilder(referee.started, secrets=True).frames(replayer.log)
     ending = {"receipt": head(links).hex(), "decisions": decisions}
-    return _replay(referee.started, links, frames) | ending
+    return replay_with(referee.started, links, frames) | ending
 
 
 def running_replay(links: Sequence[Link], first: int = 0) -> Json:
     """What is public, from event `first` on. The dice are secret, so only hashes are checked."""
     log = unchain(links, LogEvent)
     started = opening(log)
-    try:
-        game = find_game(started.game)
-        rules = game.rules(started.options, len(started.players), started.rules_version)
-    except InputError as error:
-        raise BadLog(0, str(error)) from None
-    frames = _FrameBuilder(started, rules, secrets=False).frames(log, first)
-    return _replay(started, links, frames) | {"receipt": None, "decisions": []}
+    frames = _FrameBuilder(started, secrets=False).frames(log, first)
+    return replay_with(started, links, frames) | {"receipt": None, "decisions": []}
 
 
-def _replay(started: Started, links: Sequence[Link], frames: list[Json]) -> Json:
+def decision(answer: Answer, legal: Sequence[str]) -> Json:
+    return {
+        "seat": answer.seat,
+        "action": printable(answer.action),
+        "think_us": answer.think_us,
+        "fault": enum_name(FaultKind, answer.fault),
+        "legal": list(legal),
+    }
+
+
+def replay_with(started: Started, links: Sequence[Link], frames: list[Json]) -> Json:
     return {
         "game_id": started.game_id,
         "game": started.game,
@@ -68,10 +64,20 @@ def _replay(started: Started, links: Sequence[Link], frames: list[Json]) -> Json
     }
 
 
+def _rules(started: Started) -> BuiltinRules[Any]:
+    if started.game not in GAMES:
+        raise BadLog(0, f"unknown game {quoted(started.game)}")
+    try:
+        game = GAMES[started.game]
+        return game.rules(started.options, len(started.players), started.rules_version)
+    except InputError as error:
+        raise BadLog(0, str(error)) from None
+
+
 class _FrameBuilder:
-    def __init__(self, started: Started, rules: Rules[Any], secrets: bool) -> None:
-        self._game = find_game(started.game)
-        self._spectator = rules.spectator()
+    def __init__(self, started: Started, secrets: bool) -> None:
+        self._spectator = _rules(started).spectator()
+        self._game = GAMES[started.game]
         seats = range(len(started.players))
         self._secret_seats = seats if secrets and any(map(self._spectator.secrets, seats)) else ()
         self._heading = "The start"
@@ -123,7 +129,7 @@ class _FrameBuilder:
             fault = describe_fault(event)
             shown = shown or not fault
             if fault and event.HasField("forfeit"):
-                self._forfeits.append(_forfeit(event.forfeit, step))
+                self._forfeits.append(forfeit_sentence(event.forfeit, step))
             if not wanted:
                 continue
             body = plain(event)
@@ -145,10 +151,7 @@ class _FrameBuilder:
     def _ending(self, result: Result) -> Json:
         outcome = self._spectator.outcome()
         told = list(outcome.sentences) or [Sentence(f"Game over: {describe_ending(result)}.")]
-        if result.ending == ENDING_FORFEITS:
-            told = [Sentence("That left nobody to play against, so the game ended early.")]
-        if self._forfeits:
-            told = [*self._forfeits, *told, Sentence("A seat that forfeits ranks below the rest.")]
+        told = with_forfeits(told, self._forfeits, result)
         parts = [[part._asdict() for part in parts] for parts in outcome.parts]
         event = {"ended": {"parts": parts, "notes": list(outcome.notes)}}
         standing = {"ranks": result.ranks[:], "scores": result.scores[:]}
@@ -171,6 +174,17 @@ class _FrameBuilder:
         }
 
 
-def _forfeit(forfeit: Forfeit, step: int | None) -> Sentence:
+def with_forfeits(
+    told: list[Sentence], forfeits: Sequence[Sentence], result: Result
+) -> list[Sentence]:
+    """Why a game ended, given what its own rules say of that."""
+    if result.ending == ENDING_FORFEITS:
+        told = [Sentence("That left nobody to play against, so the game ended early.")]
+    if forfeits:
+        told = [*forfeits, *told, Sentence("A seat that forfeits ranks below the rest.")]
+    return told
+
+
+def forfeit_sentence(forfeit: Forfeit, step: int | None) -> Sentence:
     when = "before play" if step is None else f"at step {step}"
     return Sentence(forfeit.seat, f" forfeited {when} ({fault_name(forfeit.cause)}).")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
 from trek.log.index import RUNNING, GameRow, Listing, SeatRow
+from trek.match.chain import Link
 
 # By the names in FILTERS. One that is None or missing matches any game.
 Filters = Mapping[str, str | None]
@@ -17,6 +18,8 @@ FILTERS = (*_GAME_COLUMNS, "round", "bot", *OF_THE_BOT, "fault")
 WON, DRAWN, LOST = RESULTS = ("won", "drawn", "lost")
 NO_VERSION = "none"
 ANY_FAULT = "any"
+# As a status: finished or stopped.
+OVER = "over"
 # So much of a version is shown, and is enough to name it.
 VERSION_LETTERS = 8
 
@@ -58,6 +61,8 @@ class GameSearch:
         self._values = {name: value for name in FILTERS if (value := filters.get(name))}
         given = self._values
         conditions = [f"games.{name} = :{name}" for name in _GAME_COLUMNS if name in given]
+        if given.get("status") == OVER:
+            conditions[conditions.index("games.status = :status")] = f"games.status != '{RUNNING}'"
         if "round" in given:
             conditions.append(_IN_ROUND)
         self._tables, self._key = "games", "games.key"
@@ -175,6 +180,26 @@ def bot_names(db: Database) -> list[str]:
         ) SELECT CAST(name AS TEXT) FROM names WHERE name IS NOT NULL
     """
     return [name for (name,) in db.sql.execute(query)]
+
+
+def latest_of_each_game(db: Database, after: int) -> list[tuple[str, int, str]]:
+    """For each game's name beyond a key: its latest key and that one's id, in order of keys."""
+    query = "SELECT game, max(key), game_id FROM games WHERE key > ? GROUP BY +game ORDER BY 2"
+    return db.sql.execute(query, [after]).fetchall()
+
+
+def game_id_at(db: Database, key: int) -> str | None:
+    row = db.sql.execute("SELECT game_id FROM games WHERE key = ?", [key]).fetchone()
+    return str(row[0]) if row else None
+
+
+def first_link(db: Database, game_id: str) -> list[Link]:
+    """Empty if it is missing."""
+    query = (
+        "SELECT CAST(data AS BLOB), CAST(hash AS BLOB) FROM events"
+        " WHERE game_key = (SELECT key FROM games WHERE game_id = ?) AND seq = 0"
+    )
+    return db.sql.execute(query, [game_id]).fetchall()
 
 
 def running_lengths(db: Database) -> dict[str, int]:

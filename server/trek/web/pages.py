@@ -7,17 +7,16 @@ from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markdown_it import MarkdownIt
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 
-from trek.games.registry import GAMES
 from trek.inputs.text import plural, printable
 from trek.log.database import Database
-from trek.log.index import Listing
+from trek.log.index import FINISHED, Listing
 from trek.log.ratings import RatingRow
 from trek.rating.elo import Rating
 from trek.v1.log_pb2 import ORIGIN_LADDER, Started
 from trek.web import assets, charts
+from trek.web.catalogue import Catalogue
 from trek.web.filter_choices import CHOICES
 from trek.web.frames import Json
 from trek.web.game_search import NO_VERSION, VERSION_LETTERS, GameSearch, result_of, round_of
@@ -56,12 +55,11 @@ def templates() -> Environment:
     environment.filters |= {
         "count": "{:,}".format,
         "duration": _duration,
-        "game_title": lambda name: GAMES[name].title if name in GAMES else name,
+        "game_title": pass_context(lambda context, name: context["catalogue"].title(name)),
         "moment": _moment,
         "plural": plural,
         "points": lambda points: f"{points:,.1f}".removesuffix(".0"),
         "printable": printable,
-        "rules": _rules,
         "sentence": _sentence,
         "version": lambda version: (version or NO_VERSION)[:VERSION_LETTERS],
         "words": lambda word: (word or "").replace("_", " ").replace("-", " "),
@@ -76,7 +74,6 @@ def templates() -> Environment:
         "round_of": round_of,
         "CHOICES": CHOICES,
         "ROTATION": ROTATION,
-        "GAMES": GAMES,
     }
     for name in environment.list_templates():
         environment.get_template(name)
@@ -95,14 +92,6 @@ def _sentence(text: str) -> str:
     return text[:1].upper() + text[1:] if text.split(" ")[0].isalpha() else text
 
 
-@cache
-def _rules(game: str) -> str:
-    """As HTML; empty if the game has no page. Any markup or picture in it stays text."""
-    page = GAMES[game].rules_page if game in GAMES else None
-    markdown = MarkdownIt("js-default").disable("image")
-    return str(markdown.render(page())) if page else ""
-
-
 class Pages:
     """`names` are all that a reader might mix up, and `stalled` the ids of games that stand still.
 
@@ -115,13 +104,21 @@ class Pages:
         names: Names | None = None,
         stalled: Collection[str] = (),
         db_flag: str = "",
+        catalogue: Catalogue | None = None,
     ) -> None:
         self.links = links
         self._names = names or Names()
-        self._shared = {"links": links, "names": self._names, "stalled": stalled, "db": db_flag}
+        self._catalogue = catalogue or Catalogue()
+        self._shared = {
+            "links": links,
+            "names": self._names,
+            "stalled": stalled,
+            "db": db_flag,
+            "catalogue": self._catalogue,
+        }
 
     def render(self, template: str, drawn: str | None = None, /, **values: object) -> str:
-        """`drawn` is the game whose player the page holds."""
+        """`drawn` is the drawing of the player that the page holds."""
         policy = POLICY if self.links.home() else _inline_policy(drawn)
         page = templates().get_template(f"{template}.html")
         return page.render(self._shared | values, page=template, drawn=drawn, policy=policy)
@@ -208,7 +205,8 @@ class Pages:
         scope, bot = group.scope, bot_of(row)
         kinds, link = group.activity_of(bot).faults, partial(self.links.faults, scope, bot)
         page = Page.numbered(number, FAULTS_A_PAGE, kinds.total(), link)
-        faults = GameSearch(db, scope.filters(bot)).faults(page.start, page.end)
+        search = GameSearch(db, scope.filters(bot) | {"status": FINISHED})
+        faults = search.faults(page.start, page.end)
         return self.render("faults", scope=scope, row=row, kinds=kinds, faults=faults, paging=page)
 
     def game(self, started: Started, replay: Json, moment: str = "", watching: bool = False) -> str:
@@ -217,9 +215,12 @@ class Pages:
             scope = Scope(TOURNAMENT, started.tournament)
         else:
             scope = Scope(LADDER if started.origin == ORIGIN_LADDER else RATINGS, started.game)
+        is_latest = self._catalogue.has_rules_of(started.game, started.options)
         return self.render(
             "game",
-            started.game,
+            assets.drawing_of(started.game),
+            catalogue=Catalogue({started.game: started.options}),
+            rules_link=self.links.rules(started.game) if is_latest else None,
             started=started,
             replay=replay,
             pieces=[self._names.pieces(player.name) for player in started.players],

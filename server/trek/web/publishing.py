@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trek.errors import InputError, TrekError
-from trek.games.registry import find_game
 from trek.log import tournaments
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import Database
-from trek.log.index import FINISHED, Listing
+from trek.log.index import FINISHED, RUNNING, STOPPED, Listing
 from trek.log.ratings import RatingRow
 from trek.match.chain import naming_log
 from trek.reporting import Progress
 from trek.web import assets
+from trek.web.catalogue import Catalogue
 from trek.web.links import FolderLinks
 from trek.web.names import Names
 from trek.web.pages import CROSSED_A_PAGE, FAULTS_A_PAGE, ROWS_A_PAGE, Pages
@@ -64,7 +64,9 @@ def publish(
         raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
     played = {row.name for row in site.standings.rows if row.games}
     shown = {seat.name for _, seats in site.replayed for seat in seats}
-    return Published(len(site.replayed), site.standings.games, len(played - shown))
+    return Published(
+        len(site.replayed), site.standings.games + len(site.stopped), len(played - shown)
+    )
 
 
 def _is_empty(folder: Path) -> bool:
@@ -91,12 +93,16 @@ class _TournamentSite:
         # Read once, so that every page agrees though the tournament may still be running.
         with db.snapshot():
             self._group, self.standings = _rated(db, self._scope)
-            query = Query(tournament=name, status=FINISHED, newest_first=True)
-            self._games = list(LocalArchive(db).games(query))
-        chosen = shared_out(self._games, most_replays)
+            games = LocalArchive(db).games(Query(tournament=name, newest_first=True))
+            self._games = [each for each in games if each.game.status != RUNNING]
+        chosen = shared_out((g for g in self._games if g.game.status == FINISHED), most_replays)
+        self.stopped = [game.game_id for game, _ in self._games if game.status == STOPPED]
+        chosen.update(self.stopped[: most_replays - len(chosen)])
         self.replayed = [each for each in self._games if each.game.game_id in chosen]
         self._links = FolderLinks(self.standings.bots, chosen)
-        self._pages = Pages(self._links, Names(self.standings.names))
+        settings = tournaments.opening(db, name).settings
+        self._catalogue = Catalogue({settings.game: settings.options})
+        self._pages = Pages(self._links, Names(self.standings.names), catalogue=self._catalogue)
 
     def files(self, progress: Progress) -> _Files:
         yield from self._assets()
@@ -118,14 +124,14 @@ class _TournamentSite:
             yield self._links.group(self._scope, page), html
 
     def _assets(self) -> _Files:
-        links, game = self._links, find_game(self.standings.game)
+        links, game = self._links, self.standings.game
         yield links.asset("icon.svg"), assets.text("icon.svg")
-        for drawn in None, game.name:
+        for drawn in None, assets.drawing_of(game):
             yield links.asset(assets.script(drawn)), assets.joined(assets.script(drawn))
             for name in assets.styles(drawn):
                 yield links.asset(name), assets.text(name)
-        if game.rules_page:
-            yield links.rules(game.name), self._pages.render("rules", game=game)
+        if self._catalogue.rules_page(game):
+            yield links.rules(game), self._pages.render("rules", game=game)
 
     def _replays(self, progress: Progress) -> _Files:
         for done, (game, _) in enumerate(self.replayed, 1):

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from trek.games.registry import GAMES
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
-from trek.log.index import FINISHED, RUNNING, GameRow, Listing
-from trek.match.chain import BadLog, Link
+from trek.log.index import RUNNING, GameRow, Listing
+from trek.match.chain import BadLog, Link, unchain
+from trek.match.replay import opening
 from trek.v1.log_pb2 import LogEvent, Started
-from trek.web.frames import Json, finished_replay, running_replay
-from trek.web.game_search import Filters, GameSearch
+from trek.web import frames, outside_frames
+from trek.web.frames import Json
+from trek.web.game_search import OVER, Filters, GameSearch
 
 LATEST_GAMES = 8
 # With nothing new, a projector goes round so many of the latest games.
@@ -18,7 +21,7 @@ _RUNNING_GAMES = 12
 
 
 class RecentGames(NamedTuple):
-    """The latest that have finished, and the latest of the `running_count` that have not."""
+    """The latest that are over, and the latest of the `running_count` that are not."""
 
     latest: Sequence[Listing]
     running: Sequence[Listing] = ()
@@ -28,7 +31,7 @@ class RecentGames(NamedTuple):
 def recent_games(db: Database, filters: Filters) -> RecentGames:
     running = GameSearch(db, {**filters, "status": RUNNING})
     with db.snapshot():
-        latest = GameSearch(db, {**filters, "status": FINISHED}).latest(LATEST_GAMES)
+        latest = GameSearch(db, {**filters, "status": OVER}).latest(LATEST_GAMES)
         return RecentGames(latest, running.latest(_RUNNING_GAMES), running.count())
 
 
@@ -40,12 +43,26 @@ class StoredGame(NamedTuple):
 
     def replay(self, first: int = 0) -> Json:
         """Of a running game, from event `first` on; else all of it. Raises BadLog."""
-        if self.row.status != FINISHED:
-            return running_replay(self.links, first)
+        if self.row.status == RUNNING:
+            if _is_outside(self.links):
+                return outside_frames.running_replay(self.links, first)
+            return frames.running_replay(self.links, first)
         replay = finished_replay(self.links)
         if (replay["game_id"], replay["receipt"]) != (self.row.game_id, self.row.head):
             raise BadLog(len(self.links) - 1, "its hash is not the one that the games table holds")
         return replay
+
+
+def finished_replay(links: Sequence[Link]) -> Json:
+    """Raises BadLog."""
+    if _is_outside(links):
+        return outside_frames.finished_replay(links)
+    return frames.finished_replay(links)
+
+
+def _is_outside(links: Sequence[Link]) -> bool:
+    started = opening(unchain(links[:1], LogEvent))
+    return started.game not in GAMES and started.options.HasField("outside")
 
 
 def read_game(db: Database, prefix: str) -> StoredGame:

@@ -2,13 +2,15 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from trek.errors import InputError
+from trek.games.registry import GAMES
 from trek.log import tournaments
 from trek.log.database import Database, open_to_read
 from trek.rating.results import BotId
+from trek.web.catalogue import Catalogue, CatalogueReader
 from trek.web.game_search import bot_names
 from trek.web.links import ServedLinks
 from trek.web.names import Names
@@ -30,6 +32,7 @@ class Site:
         self.updater = CacheUpdater(db_path)
         self.links = ServedLinks()
         self.stalls = Stalls()
+        self.catalogue = CatalogueReader()
         self._path = db_path
         # Onlookers need not learn where the file is.
         self._db_flag = f"--db {shlex.quote(str(db_path) if loopback else db_path.name)}"
@@ -48,7 +51,14 @@ class Site:
 
     def pages(self, db: Database) -> Pages:
         names = Names([*self.bot_names(db), *(row.name for row in tournaments.all_rows(db))])
-        return Pages(self.links, names, self.stalls.stalled(db), self._db_flag)
+        stalled, catalogue = self.stalls.stalled(db), self.catalogue.read(db)
+        return Pages(self.links, names, stalled, self._db_flag, catalogue)
+
+    def games(self) -> Catalogue:
+        """For a page that needs no database, if there is none."""
+        with suppress(Notice), self.open() as db:
+            return self.catalogue.read(db)
+        return Catalogue()
 
     def bot_names(self, db: Database) -> set[str]:
         """Of all that have played, or are entered in a tournament."""
@@ -79,12 +89,14 @@ class Site:
             return group, group.standings
         if group or scope.kind == TOURNAMENT:
             raise _rating()
+        # Commands take an outside game's file, whose path is not on record.
+        builtin = scope.name in GAMES
         if scope.kind == LADDER:
             text = "An arena plays its ladder among the bots that are connected or submitted."
-            hint = self.command(f"serve --web --ladder-game {scope.name}")
-            raise Notice(200, "No ladder games yet", text, hint)
-        hint = self.command(f"{_PLAY} --game {scope.name}")
-        raise Notice(200, "Nothing to rate yet", "Ratings come with the first game.", hint)
+            hints = [self.command(f"serve --web --ladder-game {scope.name}")] if builtin else []
+            raise Notice(200, "No ladder games yet", text, *hints)
+        hints = [self.command(f"{_PLAY} --game {scope.name}")] if builtin else []
+        raise Notice(200, "Nothing to rate yet", "Ratings come with the first game.", *hints)
 
 
 def _rating() -> Notice:

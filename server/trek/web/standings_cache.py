@@ -12,9 +12,10 @@ from trek.games.registry import GAMES
 from trek.log import tournaments
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import Database, open_to_read
-from trek.log.index import FINISHED, Listing
+from trek.log.index import FINISHED, RUNNING, Listing
 from trek.match.chain import BadLog
 from trek.tournament.state import Tournament
+from trek.web.catalogue import outside_options
 from trek.web.game_search import FaultRef
 from trek.web.rating_group import (
     LADDER,
@@ -54,11 +55,11 @@ class StandingsCache:
         """Takes in the games finished since the last call."""
         archive = LocalArchive(db)
         for game_id in list(self._running):
-            if (listing := archive.find(game_id)).game.status == FINISHED:
+            if (listing := archive.find(game_id)).game.status != RUNNING:
                 self._count(db, listing)
                 self._running.remove(game_id)
         for listing in archive.games(Query(tournament=self._only, after=self._last_game)):
-            if listing.game.status == FINISHED:
+            if listing.game.status != RUNNING:
                 self._count(db, listing)
             else:
                 self._running.append(listing.game.game_id)
@@ -83,7 +84,10 @@ class StandingsCache:
 
     def _count(self, db: Database, listing: Listing) -> None:
         game, seats = listing
-        if len(seats) < 2 or game.game not in GAMES:
+        if game.status != FINISHED:
+            return
+        is_known = game.game in GAMES or Scope(RATINGS, game.game) in self.groups
+        if len(seats) < 2 or not (is_known or outside_options(db, game.game_id, game.game)):
             return  # damaged; its own page says so
         # Read before anything changes, so that a failure leaves the game to be counted again.
         faults = LocalArchive(db).faults(game.game_id) if listing.has_faults else []

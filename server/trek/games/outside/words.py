@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from trek.errors import RulesFailed
@@ -13,6 +14,8 @@ from trek.games.outside.interface import Game
 from trek.inputs.text import printable
 
 MAX_WORDS = 2000
+# A log that is not verified may nest its values deeper than Python can follow.
+_DEEPEST = 40
 # Private-use characters stand for the names, so that a page can tell where a seat is meant.
 _FIRST_NAME = 0xF0000
 
@@ -87,11 +90,14 @@ def _told(kind: str, body: object) -> str:
     return _cut(kind if body in (None, {}) else f"{kind}: {_plain(body, outermost=True)}")
 
 
-def _plain(value: object, outermost: bool = False) -> str:
+def _plain(value: object, outermost: bool = False, depth: int = 0) -> str:
+    if depth == _DEEPEST:
+        return "..."
+    inner = partial(_plain, depth=depth + 1)
     if isinstance(value, dict):
-        text = ", ".join(f"{printable(key)} {_plain(each)}" for key, each in value.items())
+        text = ", ".join(f"{printable(key)} {inner(each)}" for key, each in value.items())
     elif isinstance(value, list):
-        text = ", ".join(map(_plain, value))
+        text = ", ".join(map(inner, value))
     else:
         return printable(value) if isinstance(value, str) and value else json.dumps(value)
     return (text or "none") if outermost else f"[{text}]"

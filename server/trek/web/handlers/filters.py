@@ -12,6 +12,7 @@ from trek.web.game_search import FILTERS
 from trek.web.handlers import parameters
 from trek.web.names import Names
 from trek.web.notices import Notice
+from trek.web.site import Site
 
 # A form sends the first of each even when the second has been rubbed out.
 _GOES_WITH = {
@@ -31,7 +32,7 @@ class Asked(NamedTuple):
     unclear: dict[str, list[str]]
 
 
-def read_filters(request: Request, db: Database, bots: Names, partly: bool) -> Asked:
+def read_filters(site: Site, request: Request, db: Database, bots: Names, partly: bool) -> Asked:
     """With `partly`, a part of a bot's name will do."""
     filters = {name: normal_name(request.query_params.get(name, "")) or None for name in FILTERS}
     for name, needs in _GOES_WITH.items():
@@ -39,7 +40,7 @@ def read_filters(request: Request, db: Database, bots: Names, partly: bool) -> A
     asked = Asked(filters, [], {})
     for name in [name for name in FILTERS if filters[name]]:
         try:
-            filters[name] = value = _value(request, db, name)
+            filters[name] = value = _value(site, request, db, name)
         except (InputError, Notice) as error:
             asked.problems.append(str(error))
             continue
@@ -53,7 +54,7 @@ def read_filters(request: Request, db: Database, bots: Names, partly: bool) -> A
     return asked
 
 
-def _value(request: Request, db: Database, name: str) -> str:
+def _value(site: Site, request: Request, db: Database, name: str) -> str:
     typed = parameters.text(request, name)
     if name in CHOICES:
         word = keyword(typed).replace("-", "_")
@@ -65,4 +66,4 @@ def _value(request: Request, db: Database, name: str) -> str:
         return str(parameters.number(request, name))
     if name == "tournament":
         return parameters.tournament(db, typed)
-    return keyword(typed) if name == "game" else typed
+    return site.catalogue.read(db).spelt(typed) if name == "game" else typed

@@ -20,7 +20,7 @@ def games(site: Site, request: Request) -> str:
     """What is wrong with the filters is said under them."""
     with site.open() as db:
         bots = Names(site.bot_names(db))
-        filters, problems, unclear = read_filters(request, db, bots, partly=True)
+        filters, problems, unclear = read_filters(site, request, db, bots, partly=True)
         found, page = ([], None) if problems or unclear else _page(db, request, filters)
         return site.pages(db).render(
             "games",

@@ -3,7 +3,6 @@
 from starlette.requests import Request
 
 from trek.errors import InputError
-from trek.games.registry import find_game
 from trek.log import tournaments
 from trek.web.handlers import parameters
 from trek.web.notices import Notice
@@ -44,7 +43,10 @@ def tournament_list(site: Site, request: Request) -> str:
 
 
 def rules(site: Site, request: Request) -> str:
-    game = find_game(request.path_params["game"])
-    if game.rules_page is None:
-        raise InputError(f"{game.title} has no page of rules")
-    return Pages(site.links).render("rules", game=game)
+    catalogue = site.games()
+    game = catalogue.find(request.path_params["game"])
+    if not catalogue.at_hand(game):
+        raise InputError(f"the rules of {catalogue.title(game)} are not at hand here")
+    if not catalogue.rules_page(game):
+        raise InputError(f"{catalogue.title(game)} has no page of rules")
+    return Pages(site.links, catalogue=catalogue).render("rules", game=game)

@@ -2,10 +2,10 @@
 
 from starlette.requests import Request
 
-from trek.games.registry import find_game
 from trek.inputs.text import MAX_NAME_LENGTH, normal_name, quoted
 from trek.log import tournaments
 from trek.log.database import Database
+from trek.web.catalogue import Catalogue
 from trek.web.names import Names
 from trek.web.notices import wrong_address
 from trek.web.rating_group import KINDS, TOURNAMENT, Scope
@@ -32,10 +32,10 @@ def tournament(db: Database, typed: str) -> str:
     return tournaments.find(db, alike[0] if len(alike) == 1 else typed).name
 
 
-def scope(request: Request, db: Database) -> Scope | None:
+def scope(request: Request, db: Database, catalogue: Catalogue) -> Scope | None:
     """The one that `tournament`, `ladder` or `ratings` names."""
     kind = next((kind for kind in KINDS if kind in request.query_params), None)
     if kind is None:
         return None
     name = text(request, kind)
-    return Scope(kind, tournament(db, name) if kind == TOURNAMENT else find_game(name).name)
+    return Scope(kind, tournament(db, name) if kind == TOURNAMENT else catalogue.find(name))

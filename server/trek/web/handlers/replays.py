@@ -9,9 +9,9 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from trek.errors import InputError
 from trek.log.database import Database
 from trek.log.export import export_lines
-from trek.log.index import FINISHED, RUNNING
+from trek.log.index import RUNNING
 from trek.match.chain import BadLog
-from trek.web.game_search import Filters, GameSearch
+from trek.web.game_search import OVER, Filters, GameSearch
 from trek.web.handlers import parameters
 from trek.web.handlers.filters import read_filters
 from trek.web.links import address
@@ -33,7 +33,7 @@ def frames(site: Site, request: Request) -> Response:
     first = parameters.number(request, "from")
     with _checking(site, request) as db:
         log = read_game(db, request.path_params["id"])
-        if log.row.status != FINISHED and len(log.links) <= first:
+        if log.row.status == RUNNING and len(log.links) <= first:
             stalled = log.row.game_id in site.stalls.stalled(db)
             return Response(status_code=204, headers={"trekctl-stalled": "1"} if stalled else None)
         return JSONResponse(log.replay(first))
@@ -42,7 +42,7 @@ def frames(site: Site, request: Request) -> Response:
 def download(site: Site, request: Request) -> Response:
     with _checking(site, request) as db:
         log = read_game(db, request.path_params["id"])
-        if log.row.status != FINISHED:
+        if log.row.status == RUNNING:
             raise InputError("this game is still running; its log comes when it ends")
         return Response("".join(export_lines(log.links)), media_type="application/jsonl")
 
@@ -54,7 +54,8 @@ def watch(site: Site, request: Request) -> Response:
         raise wrong_address(f"shown may list up to {ROTATION} games, not {len(shown):,}")
     with site.open() as db:
         # Not by a part of its name, since the bot may be yet to play.
-        filters, problems, _ = read_filters(request, db, Names(site.bot_names(db)), partly=False)
+        bots = Names(site.bot_names(db))
+        filters, problems, _ = read_filters(site, request, db, bots, partly=False)
         if problems:
             raise Notice(200, "No games match", problems[0])
         candidates = _candidates(db, filters, shown, site.stalls.stalled(db))
@@ -74,16 +75,17 @@ def _candidates(
     """Best first: live games, the latest not yet shown, those shown longest ago, stalled ones."""
 
     def latest(status: str, most: int) -> list[str]:
-        if filters["status"] not in (None, status):
+        wanted = filters["status"] or status
+        if (wanted == RUNNING) != (status == RUNNING):
             return []
-        found = GameSearch(db, {**filters, "status": status}).latest(most)
+        found = GameSearch(db, {**filters, "status": wanted}).latest(most)
         return [listing.game.game_id for listing in found]
 
     running = latest(RUNNING, ROTATION + len(stalled))
     turns = {game_id: turn for turn, game_id in enumerate(shown)}
     return [
         *(game_id for game_id in running if game_id not in stalled),
-        *sorted(latest(FINISHED, ROTATION), key=lambda game_id: turns.get(game_id, -1)),
+        *sorted(latest(OVER, ROTATION), key=lambda game_id: turns.get(game_id, -1)),
         *(game_id for game_id in running if game_id in stalled),
     ]
 

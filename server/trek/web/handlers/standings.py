@@ -3,7 +3,7 @@
 from starlette.requests import Request
 
 from trek.errors import InputError
-from trek.games.registry import GAMES, find_game
+from trek.games.registry import GAMES
 from trek.inputs.text import plural, quoted
 from trek.log.database import Database
 from trek.log.ratings import RatingRow
@@ -27,7 +27,8 @@ def standings(site: Site, request: Request) -> str:
             site.await_ratings()
             siblings = [scope for scope in site.updater.cache.groups if scope.kind == kind]
             default = siblings[0].name if siblings else next(iter(GAMES))
-            scope = Scope(kind, find_game(parameters.text(request, "game") or default).name)
+            typed = parameters.text(request, "game")
+            scope = Scope(kind, site.catalogue.read(db).find(typed) if typed else default)
         _, fit = site.fitted(scope)
         page, recent = parameters.number(request, "page"), recent_games(db, scope.filters())
         return site.pages(db).standings(scope, fit, page, recent, siblings)
@@ -35,7 +36,7 @@ def standings(site: Site, request: Request) -> str:
 
 def crosstable(site: Site, request: Request) -> str:
     with site.open() as db:
-        scope = parameters.scope(request, db)
+        scope = parameters.scope(request, db, site.catalogue.read(db))
         if scope is None:
             raise wrong_address(f"a crosstable needs one of {', '.join(KINDS)}")
         rows, columns = (parameters.number(request, name) for name in ("page", "columns"))
@@ -72,7 +73,8 @@ def faults(site: Site, request: Request) -> str:
 def _find_bot(
     site: Site, request: Request, db: Database
 ) -> tuple[RatingGroup, Standings, RatingRow]:
-    typed, asked = parameters.text(request, "name"), parameters.scope(request, db)
+    typed = parameters.text(request, "name")
+    asked = parameters.scope(request, db, site.catalogue.read(db))
     site.await_ratings()
     known = {name for name, _ in site.rated_bots()}
     among = set(site.fitted(asked)[1].names) if asked else known

@@ -29,7 +29,7 @@ export function listenToControls(player) {
   on("#full", "click", toggleFullScreen);
   on("#earlier", "click", () => {
     player.seek(player.index);
-    showWholeStory(player.replay);
+    showWholeStory(player.replay, player.viewer);
   });
   on("#log", "click", ({ target }) => {
     const entry = target instanceof Element && target.closest("li");

@@ -2,7 +2,8 @@
 import { find, item } from "./dom.js";
 
 /** @typedef {Record<string, unknown>} Fields */
-/** @typedef {{ seat: number, action: string, think_us: number, fault: string | null, legal: string[] }} Answer */
+/** @typedef {{ seat: number, action: string, think_us: number, fault: string | null, legal: string[], more?: boolean }} Answer */
+/** An action that only its own seat knew of. @typedef {{ seat: number, secret: string }} Secret */
 /** @typedef {{ name: string, number: number, each: number }} ScorePart */
 /** Both are by seat, or empty. @typedef {{ parts: ScorePart[][], notes: string[] }} Ending */
 /**
@@ -11,12 +12,12 @@ import { find, item } from "./dom.js";
  * @property {number | null} step Null before the first step and after the last.
  * @property {string} heading
  * @property {Event & { sealed?: { seats: number[] }, fault?: { seat: number }, forfeit?: { seat: number }, ended?: Ending }} event
- * @property {(string | number)[][]} lines A number mentions a seat.
+ * @property {(string | number | Secret)[][]} lines A number mentions a seat.
  * @property {"sealed" | "open" | null} answers How the step's answers stand, if they bear on it.
  * @property {Fields} changes From the view of the frame before.
  * @property {View} view The public one, after the event.
  * @property {Partial<View>[]} secrets What each seat's view adds; empty while the game runs.
- * @property {number[]} ranks
+ * @property {number[]} ranks Empty where they are not known, and at the end of a game that was stopped.
  * @property {number[]} scores
  */
 /**

@@ -1,24 +1,19 @@
 // Round the board: the caption, the seats and the answers of a step.
 import { find, html, item } from "./dom.js";
 import { actorOf } from "./frames.js";
-import { lines, medal, mention, mood } from "./words.js";
+import { lines, medal, mention, mood, sees } from "./words.js";
 
 /** @import { AnyReplay, AnyFrame, Answer } from "./frames.js" */
-/** Whose secrets are shown. @typedef {number | "all" | "public"} Viewer */
+/** @import { Viewer } from "./words.js" */
 
-/** @param {Viewer} viewer @param {number} seat */
-function sees(viewer, seat) {
-  return viewer === "all" || viewer === seat;
-}
-
-/** @param {AnyReplay} replay @param {AnyFrame} frame */
-export function showCaption(replay, frame) {
+/** @param {AnyReplay} replay @param {AnyFrame} frame @param {Viewer} viewer */
+export function showCaption(replay, frame, viewer) {
   find("#heading", HTMLElement).textContent = frame.heading;
   const caption = find("#caption", HTMLElement);
   const seats = new Set(frame.lines.flat().filter((part) => typeof part === "number"));
   caption.className = mood(frame);
   caption.classList.toggle("crowded", seats.size > 2 && !frame.event.ended);
-  caption.replaceChildren(...lines(replay, frame));
+  caption.replaceChildren(...lines(replay, frame, viewer));
 }
 
 /**
@@ -31,10 +26,10 @@ export function showSeats(replay, index, viewer, drawing) {
   document.querySelectorAll("#seats > li").forEach((panel, seat) => {
     panel.classList.toggle("acting", actorOf(frame) === seat);
     panel.classList.toggle("viewing", viewer === seat);
-    const score = frame.scores[seat];
+    const [score, rank] = [frame.scores[seat], frame.ranks[seat]];
     find(".standing", HTMLElement, panel).replaceChildren(
       score === undefined ? "" : html("span", { class: "score", title: "Score" }, String(score)),
-      medal(item(frame.ranks, seat)),
+      rank === undefined ? "" : medal(rank),
     );
     const faults = past.filter(({ event }) => event.fault?.seat === seat).length;
     const forfeited = past.some(({ event }) => event.forfeit?.seat === seat);
@@ -65,11 +60,13 @@ export function showAnswers(replay, frame, viewer) {
 }
 
 /** A seat's legal actions would give its secrets away. @param {Answer} answer @param {boolean} open */
-function choices({ action, fault, legal }, open) {
+function choices({ action, fault, legal, more }, open) {
   const chosen = fault ? undefined : action;
-  const actions = legal
+  const unlisted = chosen === undefined || legal.includes(chosen) ? [] : [chosen];
+  const actions = [...unlisted, ...legal]
     .filter((each) => open || each === chosen)
     .map((each) => html("code", { class: each === chosen ? "chosen" : "" }, each));
+  if (more && open) actions.push(html("span", {}, "and more"));
   if (!fault) return actions;
   const given = action ? [html("code", {}, `“${action}”`)] : [];
   return [html("span", { class: "tag bad" }, fault.replace("_", " ")), ...given, ...actions];

@@ -18,7 +18,7 @@ export class Player {
   index = 0;
   playing = false;
   speed = 1;
-  /** @type {import("./panels.js").Viewer} */
+  /** @type {import("./words.js").Viewer} */
   viewer = "all";
   /** Called whenever it has moved, started or stopped. */
   onChange = () => {};
@@ -92,6 +92,7 @@ export class Player {
 
   /** Changes to the board's other layout if the window now calls for it. */
   refit() {
+    if (!this.drawing.board) return;
     const board = find("#board", SVGSVGElement);
     if (board.classList.contains("narrow") !== isSmall(board)) this.redraw();
   }
@@ -99,6 +100,21 @@ export class Player {
   /** @param {boolean} moving */
   redraw(moving = false) {
     const { replay, index, viewer, drawing } = this;
+    const frame = item(replay.frames, index);
+    this.#drawBoard(moving);
+    drawing.sheet?.(replay, frame.view, viewer);
+    showCaption(replay, frame, viewer);
+    showSeats(replay, index, viewer, drawing);
+    showStory(replay, index, viewer);
+    showAnswers(replay, frame, viewer);
+    showResult(replay, frame);
+    this.#showControls();
+  }
+
+  /** @param {boolean} moving */
+  #drawBoard(moving) {
+    const { replay, index, drawing } = this;
+    if (!drawing.board) return;
     const frame = item(replay.frames, index);
     const board = find("#board", SVGSVGElement);
     const narrow = isSmall(board);
@@ -117,12 +133,6 @@ export class Player {
     board.classList.toggle("narrow", narrow);
     board.replaceChildren(...layers);
     for (const [node, poses] of motions) animate(node, poses, duration);
-    showCaption(replay, frame);
-    showSeats(replay, index, viewer, drawing);
-    showStory(replay, index);
-    showAnswers(replay, frame, viewer);
-    showResult(replay, frame);
-    this.#showControls();
   }
 
   /** @param {number} index */

@@ -45,7 +45,7 @@ async function goOn(player, drawings, shown) {
   if (!next?.page.getElementById("replay")) return;
   const replay = readPage(next.page);
   if (replay.game_id === player.replay.game_id && !replay.receipt) return;
-  const drawing = drawings.get(replay.game);
+  const drawing = drawings.get(find("#player", HTMLElement, next.page).dataset.game ?? "");
   if (!drawing) return location.replace(next.address);
   showPage(next);
   player.load(replay, drawing);

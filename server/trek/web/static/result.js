@@ -9,6 +9,10 @@ export function showResult(replay, { event: { ended }, ranks, scores }) {
   const result = find("#result", HTMLElement);
   result.hidden = !ended;
   if (!ended) return;
+  if (!ranks.length) {
+    const unrated = html("p", { class: "quiet" }, "It is unrated, and counts for nobody.");
+    return result.replaceChildren(html("h2", {}, "Stopped by a fault in the rules"), unrated);
+  }
   const seats = [...ranks.keys()].sort((a, b) => item(ranks, a) - item(ranks, b));
   const forfeits = replay.frames.flatMap(({ event }) => event.forfeit?.seat ?? []);
   const rows = seats.map((seat) => {

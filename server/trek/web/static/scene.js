@@ -20,7 +20,8 @@ import { svg } from "./dom.js";
  * All that a game gives the player.
  * @template View, Event, Options
  * @typedef {object} Drawing
- * @property {(scene: Scene<View, Event, Options>) => { width: number, height: number, layers: SVGElement[] }} board
+ * @property {(scene: Scene<View, Event, Options>) => { width: number, height: number, layers: SVGElement[] }} [board]
+ * @property {(replay: import("./frames.js").Replay<View, Event, Options>, view: View, viewer: import("./words.js").Viewer) => void} [sheet] Fills in a page that has no board.
  * @property {(view: View, seat: number, secrets: Partial<View> | undefined) => Node[]} details For a seat's panel.
  * @property {(event: Event) => number} duration In milliseconds, at normal speed.
  */

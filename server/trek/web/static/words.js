@@ -3,8 +3,14 @@ import { html, item } from "./dom.js";
 import { icon } from "./scene.js";
 
 /** @import { AnyReplay, AnyFrame } from "./frames.js" */
+/** Whose secrets are shown. @typedef {number | "all" | "public"} Viewer */
 
 const PLACES = ["1st", "2nd", "3rd"];
+
+/** @param {Viewer} viewer @param {number} seat */
+export function sees(viewer, seat) {
+  return viewer === "all" || viewer === seat;
+}
 
 /** @param {AnyReplay} replay @param {number} seat */
 export function mention(replay, seat) {
@@ -19,10 +25,13 @@ export function mention(replay, seat) {
   );
 }
 
-/** @param {AnyReplay} replay @param {AnyFrame} frame */
-export function lines(replay, frame) {
+/** @param {AnyReplay} replay @param {AnyFrame} frame @param {Viewer} viewer */
+export function lines(replay, frame, viewer) {
   return frame.lines.map((parts) => {
-    const nodes = parts.map((part) => (typeof part === "number" ? mention(replay, part) : part));
+    const nodes = parts.map((part) => {
+      if (typeof part === "object") return sees(viewer, part.seat) ? part.secret : "in secret";
+      return typeof part === "number" ? mention(replay, part) : part;
+    });
     return html("span", { class: "line" }, ...nodes, " ");
   });
 }
