@@ -8,6 +8,7 @@ from itertools import islice
 from tests import fake_time
 from tests.scripted import ILLEGAL, Scripted, setup
 from trek.bots.spec import BotSpec
+from trek.games.registry import find_game
 from trek.log.writer import write_games
 from trek.match.setup import run_seed
 from trek.run.lineup import make_job
@@ -30,6 +31,10 @@ CLUBS = [
 CONTESTANTS = ["Amélie", "Søren", CLUMSY, *TEAMS[:19]]
 SHORT = {"max_rounds": 2}
 PRIVATE_COMMAND = "python3 bot.py --token=hunter2"
+ALWAYS_FAILS = """
+def apply(self, state, actions, dice):
+    raise KeyError("no such luck")
+"""
 
 
 def greedy(name, version=""):
@@ -47,6 +52,13 @@ def _bot(name, number, seed):
     return Scripted(name, seed=seed) if number % 2 else greedy(name)
 
 
+def _setup(game, *arguments, **named):
+    """`game` may be a rules file."""
+    started = setup(str(game), *arguments, **named)
+    started.game = find_game(game).name
+    return started
+
+
 def _play(*arguments):
     """In another thread, since Playwright's event loop may hold this one."""
     with ThreadPoolExecutor(1) as thread:
@@ -54,7 +66,7 @@ def _play(*arguments):
 
 
 def store_game(db, bots, game="tricky-trek", seed=0, options=None, origin=ORIGIN_PLAY):
-    started = setup(game, seed, options)
+    started = _setup(game, seed, options)
     started.origin = origin
     record = _play(started, run_seed(f"dice {seed}"), bots)
     write_games(db, [record])
@@ -69,7 +81,7 @@ def steps_of(bots, game, seed=0, options=None):
         records.append(record)
 
     # A long clock, so that however slowly a test runs, the game does not seem to have stalled.
-    started = setup(game, seed, options, bank_ms=600_000)
+    started = _setup(game, seed, options, bank_ms=600_000)
     _play(started, run_seed(f"dice {seed}"), bots, journal)
     return records
 
@@ -81,10 +93,10 @@ def leave_for_an_hour(db):
 
 
 def open_cup(db, name, names, format="round-robin", game="tricky-trek", options=None, **given):
-    started = setup(game, options=options)
+    started = _setup(game, options=options)
     settings = TournamentSettings(
         name=name,
-        game=game,
+        game=started.game,
         format=format,
         options=started.options,
         clock=started.clock,
@@ -100,7 +112,9 @@ def play_cup(db, cup, most=10_000):
             most -= 1
             job = make_job(cup.template(), run_seed(cup.name), fixture, table)
             job.setup.game_id, job.setup.time = setup().game_id, setup().time
-            bots = [_bot(cup.names[entry], entry, most) for entry in job.bots]
+            # An outside game need have no greedy house bot.
+            outside = job.setup.options.HasField("outside")
+            bots = [_bot(cup.names[entry], 1 if outside else entry, most) for entry in job.bots]
             write_games(db, [_play(job.setup, job.dice_seed, bots)])
     cup.refresh(db)
     return cup
