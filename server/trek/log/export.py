@@ -63,14 +63,21 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _agrees(given: Any, stored: Any) -> bool:
-    if type(given) is not type(stored):
-        return False
-    if isinstance(stored, list):
-        return len(given) == len(stored) and all(map(_agrees, given, stored))
-    if isinstance(stored, dict):
-        # An empty field may be left out, as one added after the export was written will be.
-        return given.keys() <= stored.keys() and all(
-            _agrees(given[key], value) if key in given else not value
-            for key, value in stored.items()
-        )
-    return bool(given == stored)
+    """Without recursion, since an outside game's events may be nested to any depth."""
+    pairs = [(given, stored)]
+    while pairs:
+        given, stored = pairs.pop()
+        if type(given) is not type(stored):
+            return False
+        if isinstance(stored, list):
+            if len(given) != len(stored):
+                return False
+            pairs += zip(given, stored, strict=True)
+        elif isinstance(stored, dict):
+            # An empty field may be left out, as one added after the export was written will be.
+            if given.keys() - stored.keys() or any(stored[k] for k in stored.keys() - given.keys()):
+                return False
+            pairs += [(value, stored[key]) for key, value in given.items()]
+        elif given != stored:
+            return False
+    return True
