@@ -9,12 +9,26 @@ from google.protobuf.descriptor import FieldDescriptor as Field
 from hypothesis import strategies as st
 
 from tests.arena.hosting import PATIENCE, cup, enrol, faults_in, hosted
+from tests.simulation.outside import OUTSIDE, trusted
 from trek.log import tournaments
 from trek.log.audit import audit_game, audit_keys
 from trek.log.database import open_to_read
 from trek.tournament.audit import audit_tournament
 
 _AWKWARD = ["", " ", "\0", "last", "%", "'; --", "\x1b[2J", "é\n", "\U0010ffff", "x" * 70_000]
+JSON_TEXTS = [
+    *("", "{}", "[]", "null", "{", '{"a":NaN}', '{"a":"\\ud800"}', '{"fault":{"seat":9}}'),
+    *("[" * 5000, '{"a":' * 400 + "1" + "}" * 400, '{"a":' + "9" * 5000 + "}"),
+    *(
+        '{"failing":0,"steps":"x"}',
+        '{"failing":null,"steps":3}',
+        '{"failing":100,"steps":3}',
+        '{"failing":0,"steps":NaN}',
+    ),
+]
+SECRET_GAME = OUTSIDE["secret-smugglers"]
+# The terms of a tournament that plays it.
+SECRET_TERMS = {"game": SECRET_GAME.name, "options": SECRET_GAME.options()}
 _RANGES = {
     Field.CPPTYPE_INT32: (-(2**31), 2**31 - 1),
     Field.CPPTYPE_UINT32: (0, 2**32 - 1),
@@ -25,11 +39,11 @@ _RANGES = {
 
 def fields_of(descriptor, likely):
     """A message's fields as a dict. `likely` has values worth trying, by a field's name."""
-    fields = {field.name: _values(field, likely) for field in descriptor.fields}
+    fields = {field.name: values_of(field, likely) for field in descriptor.fields}
     return st.fixed_dictionaries({}, optional=fields)
 
 
-def _values(field, likely):
+def values_of(field, likely):
     if field.message_type:
         values = fields_of(field.message_type, likely)
     elif field.type == Field.TYPE_STRING:
@@ -53,8 +67,9 @@ def mostly(usual, rare):
 class Target:
     """An arena on loopback that runs only within `run`, where `ann` plays `bob` all along."""
 
-    def __init__(self, db):
-        self.db, self._errors = db, []
+    def __init__(self, db, **terms):
+        """`terms` are those of their tournament."""
+        self.db, self._terms, self._errors = db, terms, []
         self._runner = asyncio.Runner()
 
     def run(self, coroutine):
@@ -66,6 +81,10 @@ class Target:
 
     @contextmanager
     def opened(self):
+        with trusted():
+            yield from self._opened()
+
+    def _opened(self):
         handler, stack = logging.Handler(logging.ERROR), AsyncExitStack()
         handler.emit = lambda record: self._errors.append(handler.format(record))
         logging.getLogger("trek").addHandler(handler)
@@ -94,7 +113,8 @@ class Target:
         self.visit = await stack.enter_async_context(hosted(self.db, tokens))
         self._ann = self.visit.guest("ann", think=0.03)
         self.visit.guest("bob")
-        await self.visit.call("StartTournament", settings=cup("ann", "bob", name="fair", deals=999))
+        fair = cup("ann", "bob", name="fair", deals=999, **self._terms)
+        await self.visit.call("StartTournament", settings=fair)
         while not self.fair_game():
             await asyncio.sleep(0.01)
 

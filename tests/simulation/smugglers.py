@@ -16,7 +16,7 @@ class Smugglers(trek.Game):
     def start(self, deal, dice):
         hands = [[_card(dice) for _ in range(HAND)] for _ in range(self.seats)]
         state = {"step": 0, "points": [0] * self.seats, "hands": hands, "stock": _card(dice)}
-        return self._risked(state, dice), [{"port": deal.below(100)}]
+        return self._risked(state, dice), [{"port": deal.below(2**32)}]
 
     def legal(self, state):
         step = state["step"]

@@ -2,19 +2,29 @@
 
 import io
 import tarfile
+from hashlib import sha256
 
 import grpc
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.arena.hosting import cup
-from tests.simulation.fuzzing import Target, fields_of, mostly
+from tests.simulation.fuzzing import (
+    JSON_TEXTS,
+    SECRET_GAME,
+    SECRET_TERMS,
+    Target,
+    fields_of,
+    mostly,
+)
+from tests.simulation.outside import OUTSIDE
 from trek.games.registry import GAMES
 from trek.inputs.text import printable
 from trek.seats.play_service import MAX_MESSAGE_BYTES
 from trek.tournament.formats import FORMATS
 from trek.v1 import arena_pb2 as pb
+from trek.v1.game_pb2 import OutsideOptions
 from trek.v1.log_pb2 import TournamentSettings
 from trekbot.channel import bearer
 
@@ -26,7 +36,9 @@ LIKELY = {
     "name": ["cup", "CUP", "idle", "lazy"],
     "tournament": ["cup", "fair"],
     "bot": ["idle", "ann"],
-    "game": sorted(GAMES),
+    "game": sorted(GAMES | OUTSIDE),
+    "rules_digest": [SECRET_GAME.digest, SECRET_GAME.digest[:16]],
+    "json": JSON_TEXTS,
     "format": FORMATS,
     "status": ["running", "finished"],
 }
@@ -44,7 +56,7 @@ def target(tmp_path_factory):
     async def begin():
         await target.visit.call("StartTournament", settings=cup("idle", "lazy"))
 
-    with Target(tmp_path_factory.mktemp("fuzz") / "trek.db").opened() as target:
+    with Target(tmp_path_factory.mktemp("fuzz") / "trek.db", **SECRET_TERMS).opened() as target:
         target.run(begin())
         yield target
 
@@ -108,6 +120,48 @@ def test_any_change_to_a_sound_tournament(target):
 
     fuzz()
     assert set(codes) == {"OK", "INVALID_ARGUMENT"}
+
+
+def test_any_change_to_an_outside_games_options(target):
+    (method,) = [method for method in METHODS if method.name == "StartTournament"]
+    codes = []
+
+    @settings(max_examples=40)
+    @given(fields_of(OutsideOptions.DESCRIPTOR, LIKELY), st.randoms())
+    def fuzz(fields, random):
+        terms = cup("idle", "lazy", name=f"o{len(codes)}", **SECRET_TERMS)
+        for name in random.sample(sorted(fields), min(len(fields), 1)):
+            setattr(terms.options.outside, name, fields[name])
+        request = pb.StartTournamentRequest(settings=terms).SerializeToString()
+        codes.append(check(target, method, "boss", request))
+        # Only the options themselves are the organiser's to choose.
+        terms.options.outside.json = SECRET_GAME.options().outside.json
+        assert codes[-1] != "OK" or terms.options == SECRET_GAME.options()
+
+    fuzz()
+    assert set(codes) == {"OK", "INVALID_ARGUMENT"}
+
+
+def test_rules_are_given_only_for_a_listed_digest(target):
+    async def ask(method, **fields):
+        try:
+            return await target.visit.call(method, None, **fields)
+        except grpc.RpcError as error:
+            return error.code().name
+
+    listed = {each.rules_digest for each in target.run(ask("ListRules")).rules}
+    assert listed == {b"", SECRET_GAME.digest}
+    likely = {"game_id": [target.fair_game()], "rules_digest": [*sorted(listed), b"\0" * 32]}
+
+    @settings(max_examples=25)
+    @given(fields_of(pb.GetRulesRequest.DESCRIPTOR, likely))
+    @example({"rules_digest": SECRET_GAME.digest})
+    def fuzz(fields):
+        answer = target.run(ask("GetRules", **fields))
+        if answer != "INVALID_ARGUMENT" or fields == {"rules_digest": SECRET_GAME.digest}:
+            assert sha256(answer.source.encode()).digest() == fields["rules_digest"]
+
+    fuzz()
 
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.arena.hosting import cup
-from tests.simulation.fuzzing import Target, fields_of
+from tests.simulation.fuzzing import SECRET_TERMS, Target, fields_of
 from trek.games.commitment import digest
+from trek.games.outside.limits import MAX_ACTION_BYTES
 from trek.v1 import play_pb2 as pb
 from trekbot.channel import bearer
 
@@ -20,7 +21,7 @@ LIKELY = {
     "game_ids": [OWN, OTHER],
     "step": [NOW],
     "protocol": [1],
-    "action": ["mouse", "forward"],
+    "action": ["mouse", "forward", "pass", "card note", "x" * (MAX_ACTION_BYTES + 1)],
     "digest": [SALT],
     "salt": [SALT],
 }
@@ -33,7 +34,7 @@ def kind_of(field):
 # With a sound answer now and then, so that the game moves through all its phases.
 MESSAGES = st.one_of(*map(kind_of, pb.BotMessage.DESCRIPTOR.fields), st.just((None, None)))
 BATCHES = st.lists(MESSAGES, max_size=6) | st.just("sound")
-HELLO = pb.BotMessage(hello=pb.Hello(protocol=1))
+HELLO = pb.BotMessage(hello=pb.Hello(protocol=1, outside_games=True))
 PROBE = pb.BotMessage(act=pb.Act(game_id="probe"))
 
 
@@ -92,6 +93,8 @@ class Eve:
             self.refusals.add(body.kind)
         elif kind == "start":
             assert "eve" in body.players
+        elif kind == "reveals":
+            assert self.turn.game_id != body.game_id or not self.turn.view.json
         elif kind == "turn":
             self.turn, where = body, {"game_id": body.game_id, "step": body.step}
             self.turns.add((body.game_id, body.step))
@@ -104,10 +107,10 @@ class Eve:
             self.sound = pb.BotMessage(reveal=where | {"action": self.turn.legal[0], "salt": SALT})
 
 
-@pytest.fixture(scope="module")
-def eve(tmp_path_factory):
+@pytest.fixture(scope="module", params=[{}, SECRET_TERMS], ids=["built-in", "outside"])
+def eve(tmp_path_factory, request):
     async def seat():
-        hers = cup("eve", "builtin:random", name="hers", deals=999)
+        hers = cup("eve", "builtin:random", name="hers", deals=999, **request.param)
         await target.visit.call("StartTournament", settings=hers)
         eve.connect()
         while not eve.turns:
@@ -127,7 +130,7 @@ def test_any_messages_are_taken_or_refused_within_the_stream(eve):
             await eve.send(*[eve.sound] if batch == "sound" else [eve.message(*m) for m in batch])
             assert await eve.is_answered()
 
-    @settings(max_examples=100)
+    @settings(max_examples=70)
     @given(st.booleans(), st.lists(BATCHES, min_size=1, max_size=6))
     def fuzz(reconnect, batches):
         eve.target.run(converse(reconnect, batches))
@@ -154,7 +157,7 @@ def is_request(data):
     return True
 
 
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(st.booleans(), st.binary(max_size=60) | damaged())
 def test_any_bytes_end_at_most_their_own_stream(eve, greeted, data):
     async def converse():
