@@ -1,5 +1,7 @@
 """An outside game as frames: one for each step, from the public views and events in its log."""
 
+import time
+from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -24,6 +26,9 @@ from trek.web.outside_scenes import NO_INSIDE, Inside, Picture, Scenes
 _MOST_LEGAL = 100
 # Of an action: among a step's answers, and beside the board.
 _LONG, _SHORT = 2000, 60
+# The latest replays that were slow to make. A projector, or a page at a game's end, asks twice.
+_SLOW_SECONDS = 1
+_slow: deque[Json] = deque(maxlen=2)
 
 
 class _Step(NamedTuple):
@@ -66,8 +71,19 @@ def finished_replay(links: Sequence[Link]) -> Json:
     """It is `verified` if its rules are at hand, and then has private views. Raises BadLog."""
     log = unchain(links, LogEvent)
     check_shape(log, finished=True)
-    started = opening(log)
-    game = _at_hand(started)
+    game = _at_hand(opening(log))
+    for replay in list(_slow):
+        if (replay["receipt"], replay["verified"]) == (head(links).hex(), game is not None):
+            return replay
+    began = time.monotonic()
+    replay = _finished(links, log, game)
+    if time.monotonic() - began > _SLOW_SECONDS:
+        _slow.append(replay)
+    return replay
+
+
+def _finished(links: Sequence[Link], log: Sequence[LogEvent], game: GameSpec[Any] | None) -> Json:
+    started = log[0].started
     scenes, steps = _scenes(started, game), _steps(opened_log(log))
     replayed = _played_again(links, scenes) if game else _Replayed()
     last = scenes.picture(steps[-1].view)

@@ -1,7 +1,6 @@
 """What a game draws a view on. It keeps shapes as plain data, and never markup."""
 
 import re
-from math import isfinite
 from numbers import Real
 from typing import Any
 
@@ -12,6 +11,8 @@ from trek.inputs.text import printable
 MAX_SHAPES = 5000
 MAX_TEXT = 200
 _MAX_NUMBER = 1e6
+# The usual ones first, since checking for Real is slow.
+_NUMBERS = (float, int, Real)
 _COLOUR = re.compile(r"#[0-9a-fA-F]{3,8}|[a-zA-Z]{3,20}")
 
 # A seat's number, a CSS colour's name or hex code, or None for one that suits the page.
@@ -55,9 +56,12 @@ class Canvas:
             colour is None or is_seat or (isinstance(colour, str) and _COLOUR.fullmatch(colour))
         ):
             raise ValueError(f"the colour {colour!r} is not a seat, a name or a code like #ffd700")
-        if not all(isinstance(n, Real) and isfinite(n) and abs(n) <= _MAX_NUMBER for n in numbers):
-            raise ValueError(f"{kind} takes numbers within {_MAX_NUMBER:,.0f}, not {numbers}")
-        self._shapes.append([kind, colour, *(round(float(n), 3) for n in numbers)])
+        shape: Shape = [kind, colour]
+        for number in numbers:
+            if not (isinstance(number, _NUMBERS) and -_MAX_NUMBER <= number <= _MAX_NUMBER):
+                raise ValueError(f"{kind} takes numbers within {_MAX_NUMBER:,.0f}, not {numbers}")
+            shape.append(round(float(number) * 1000) / 1000)
+        self._shapes.append(shape)
 
 
 def drawing(game: Game, view: dict[str, Any]) -> list[Shape]:

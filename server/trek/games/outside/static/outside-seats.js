@@ -35,10 +35,12 @@ function findHints({ frames, players }) {
     Array.isArray(value) &&
     value.length === players.length &&
     value.every((each, seat) => (each?.seat ?? seat) === seat);
+  const isRow = (/** @type {unknown} */ row) =>
+    Array.isArray(row) &&
+    row.length === players.length &&
+    !row.some((cell) => cell instanceof Object);
   const isSquare = (/** @type {unknown} */ value) =>
-    players.length > 2 &&
-    Array.isArray(value) &&
-    value.every((row) => Array.isArray(row) && row.length === value.length);
+    players.length > 2 && Array.isArray(value) && value.every(isRow);
   const bySeat = keys.filter((key) => always(key, isBySeat) && !always(key, isSquare));
   const isSeat = (/** @type {unknown} */ value) =>
     Number.isInteger(value) && Number(value) < players.length;
