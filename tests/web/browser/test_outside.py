@@ -83,7 +83,7 @@ def test_an_awkward_game_is_published_and_fits_a_phone(page, live, tmp_path):
     expect(page.locator("#caption")).to_contain_text("wins")
     assert page.locator("#fields pre").text_content() == "a  b\n c"
     assert page.locator("img").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert page.locator("html").evaluate("root => root.scrollWidth - root.clientWidth") == 0
 
 
 def test_a_projector_follows_one_live_and_goes_on_to_any_other(page, clock, live, tmp_path):
