@@ -28,7 +28,7 @@ def finished(db, **query):
 async def test_the_ladder_fills_any_table_and_never_seats_an_old_client_there(db, tmp_path):
     path = rules_file(tmp_path, "min_seats = max_seats = 4")
     tokens = enrol(db, "new", "old")
-    async with hosted(db, tokens, ladder=[path, "echo-tango"], seats=None) as visit:
+    async with hosted(db, tokens, ladder=[path, "echo-tango"]) as visit:
         old, _ = old_guest(visit, "old"), visit.guest("new")
         await until(lambda: len(old.ends) > 3 and finished(db, game="cards"))
     assert {game.game for game, _ in games_in(db, bot="old")} == {"echo-tango"}

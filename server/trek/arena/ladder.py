@@ -46,14 +46,13 @@ _Key = tuple[str, str]
 class LadderRules:
     # With none, the ladder is off.
     games: Sequence[GameSpec[Any]]
-    # With None, the fewest that each game takes.
-    seats: int | None
+    seats: int
     # Seconds between a settled bot's games.
     rest: float
     clock: Clock
 
     def seats_at(self, game: GameSpec[Any]) -> int:
-        return self.seats or game.seats[0]
+        return max(self.seats, game.seats[0])
 
 
 @dataclass(slots=True)

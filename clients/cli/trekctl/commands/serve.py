@@ -61,7 +61,8 @@ logger = logging.getLogger("trek")
 @click.option(
     "--ladder-seats",
     type=click.IntRange(2, MAX_SEATS),
-    help="Bots at a table. Default: the fewest that the game takes.",
+    default=2,
+    help="Bots at a table. A game that needs more gets its fewest.",
 )
 @click.option("--ladder-rest", type=_SECONDS, default=120, help="Seconds that a settled bot rests.")
 @clock_option("move_ms", "On the ladder and in checks: time for each answer.")
@@ -85,7 +86,7 @@ def serve(
     ladder: bool,
     games: Sequence[str],
     ladder_games: Sequence[str],
-    ladder_seats: int | None,
+    ladder_seats: int,
     ladder_rest: int,
     db: Path,
     **times: int,
