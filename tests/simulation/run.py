@@ -136,7 +136,9 @@ class Run:
                 "cancel": tournament.status == tournaments.CANCELLED,
             }[order.verb]:
                 raise Violation(STORED, f"the organiser's {order} was taken, and is gone")
-        if tournament.status != FINISHED and all(order.verb != "cancel" for order in self._given):
+        # A cancel may have taken effect though a crash lost its answer.
+        may_be_cancelled = any(order.verb == "cancel" for order in self.scenario.orders)
+        if tournament.status != FINISHED and not may_be_cancelled:
             raise Violation(UNRATED, f"the tournament is {tournament.status}, by nobody's order")
         self.world.seen["game"] = len(self._host.stored_games())
 
