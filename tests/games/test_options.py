@@ -33,7 +33,9 @@ def test_a_game_is_found_however_it_is_typed(name):
 
 def test_an_unknown_game():
     assert message(find_game, "echotango") == "unknown game 'echotango'; did you mean 'echo-tango'?"
-    assert message(find_game, "go") == "unknown game 'go'; choose from tricky-trek, echo-tango"
+    assert message(find_game, "go") == (
+        "unknown game 'go'; choose from tricky-trek, echo-tango, a rules file, openspiel:NAME"
+    )
 
 
 def test_defaults():

@@ -33,7 +33,8 @@ class Base(trek.Game):
         return state, [{"wins": {"seat": winner}}]
 
     def view(self, state, seat):
-        return {"points": state["points"]} | ({} if seat is None else {"hand": state["hands"][seat]})
+        own = {} if seat is None else {"hand": state["hands"][seat]}
+        return {"points": state["points"]} | own
 
     def scores(self, state):
         return state["points"]

@@ -12,7 +12,7 @@ from trek.process.child import MAX_UNREAD_BYTES, Child
 from trek.process.launch import Launch
 from trek.seats.local import open_bot
 from trek.table.play import play_game
-from trek.table.seat import BrokenBot
+from trek.table.seat import MAX_ACTION_LENGTH, BrokenBot
 
 RIVAL = "builtin:greedy"
 
@@ -47,6 +47,7 @@ def test_the_lines_are_those_of_the_protocol(tmp_path):
         ("close-stderr", [], ""),
         ("illegal", ["illegal_action"], ""),
         ("number", ["illegal_action"], ""),
+        ("long", ["illegal_action"], ""),
         ("exit", ["crash"], "out of ideas\n[trekctl: its process exited"),
     ],
 )
@@ -55,6 +56,12 @@ def test_a_lapse_costs_that_bot_in_that_game(tmp_path, habit, first, said):
     assert (faults(one), faults(two)) == ([first, []], [[], []])
     assert said in output(one)
     assert Replayer(one.links).finish().result == one.result
+
+
+def test_a_long_action_is_recorded_as_short_text(tmp_path):
+    [record] = play(tmp_path, unruly("long"), RIVAL)
+    logged = b"".join(body for body, _ in record.links)
+    assert b"mmm" in logged and b"m" * MAX_ACTION_LENGTH not in logged
 
 
 @pytest.mark.parametrize("habit", ["die", "close-output", "close-input"])

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from trek.seats.hints import near_miss
 from trek.seats.line_reader import MAX_LINE_BYTES, LineReader
-from trek.table.seat import MAX_ACTION_LENGTH
 
 ANSWER = b'{"id":1,"action":"mouse"}'
 
@@ -54,9 +53,9 @@ def test_anything_else_is_text(line):
 
 
 @pytest.mark.parametrize("action", [3, None, ["mouse"], "m" * 5000, "\ud800", {"a": "b" * 500}])
-def test_an_odd_action_is_handed_in_as_short_text(action):
+def test_an_odd_action_is_handed_in_as_text(action):
     [(_, given)], _ = read(json.dumps({"id": 1, "action": action}).encode() + b"\n")
-    assert 0 < len(given) <= MAX_ACTION_LENGTH and given.encode() != b"mouse"
+    assert given and given.encode() != b"mouse"
 
 
 def test_the_end_of_an_overlong_line_is_no_answer():

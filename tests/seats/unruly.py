@@ -68,6 +68,8 @@ def misbehave(turn, answer):
             return {**answer, "action": "elephant"}
         case "number":
             return {**answer, "action": 3}
+        case "long":
+            return {**answer, "action": "m" * 5000}
         case "typed":
             return {**answer, "type": "move"}
         case "unflushed":
