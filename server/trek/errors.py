@@ -20,6 +20,10 @@ class RulesFailed(TrekError):
     """An outside game's code failed. The first line says how, and any traceback follows."""
 
 
+class RulesCannotRun(RulesFailed):
+    """For want of a package, memory or time, so that another machine may do better."""
+
+
 @contextmanager
 def blamed_on(source: object) -> Iterator[None]:
     """Begins any complaint about input with the place that it concerns."""

@@ -129,6 +129,22 @@ FAULTS = {
             "return state, [{'up': state['hands'][0][0]}]",
         ),
     ),
+    "hands from the deal, after a large map": (
+        "public_deal",
+        "from `dice`",
+        method(
+            "start",
+            "board = [deal.below(4) for _ in range(900)]",
+            "return super().start(dice, deal)[0], [{'map': board}]",
+        ),
+    ),
+    "a misspelt member": ("misspelt", "did you mean `secret_actions`?", "secret_action = True"),
+    "too few arguments": ("load", "def view(self, state, seat):", "def view(self, state): pass"),
+    "long actions": (
+        "failure",
+        "24 MB",
+        method("legal", "return {0: ['a' * 16_000]}") + "\n" + method("apply", "return state, []"),
+    ),
     "an unseen card from the deal": (
         "public_deal",
         "events after step 0",

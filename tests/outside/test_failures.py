@@ -5,6 +5,11 @@ import pytest
 import trek
 from tests.outside.files import SOMETIMES_FAILS, TWO, json_lines, rules_file
 from trek.games.outside import limits
+from trek.log.archive import LocalArchive
+from trek.log.audit import verified
+from trek.log.database import open_to_read
+from trek.match.chain import BadLog, head, link, unchain
+from trek.v1.log_pb2 import LogEvent, Started
 
 FAILURES = {
     "start": "def start(self, deal, dice):\n    raise OSError('broken')",
@@ -36,6 +41,7 @@ def test_the_game_stops_unrated_and_is_still_a_sound_log(where, secret, tmp_path
     assert (found.ok, found.games, found.stopped) == (True, 1, 1)
     story = str(trek.replay("last", db=db))
     assert "stopped unrated" in story and "broken" not in story
+    assert "Verified up to the stop, which is the host's word" in story
 
 
 def test_a_tournament_goes_on_and_counts_only_the_rest(trekctl, tmp_path):
@@ -63,7 +69,9 @@ def test_a_tournament_ends_even_if_every_game_stops(tmp_path, db, format_):
     rules_file(tmp_path, FAILURES["start"])
     bots = "".join(f'[[bots]]\nname = "{name}"\nrun = "builtin:random"\n' for name in "abcd")
     (tmp_path / "cup.toml").write_text(f'game = "cards.py"\nformat = "{format_}"\n{bots}')
-    assert {row.games for row in trek.run_tournament(tmp_path / "cup.toml", db=db)} == {0}
+    standings = trek.run_tournament(tmp_path / "cup.toml", db=db)
+    assert {row.games for row in standings} == {0}
+    assert ("won round 2 by lot" in str(standings[0])) == (format_ == "knockout")
     assert trek.verify(db).tournaments == 1
 
 
@@ -72,3 +80,36 @@ def test_a_duel_leaves_out_spoilt_deals_and_gives_up_on_hopeless_rules(tmp_path)
     assert duel.games == 40 and 0 < duel.deals < 15
     with pytest.raises(trek.TrekError, match="20 deals in a row"):
         trek.duel(*TWO, game=rules_file(tmp_path, FAILURES["apply"]))
+    duel = trek.duel(*TWO, game=rules_file(tmp_path, FAILURES["apply"]), max_games=4)
+    assert duel.text.endswith("its lead is unknown, as no deal was played to its end.")
+
+
+def test_a_stop_does_not_excuse_an_impossible_game(tmp_path, db):
+    [game] = trek.play(TWO, game=rules_file(tmp_path, FAILURES["start"]), db=db)
+    with open_to_read(db) as database:
+        log = unchain(LocalArchive(database).links(game.game_id), LogEvent)
+    for forgery in {"game": "tricky-trek"}, {"rules_version": 99}:
+        first = LogEvent()
+        first.CopyFrom(log[0])
+        first.started.MergeFrom(Started(**forgery))
+        links = [link(head([]), first)]
+        with pytest.raises(BadLog, match="event 0"):
+            verified([*links, link(head(links), log[1])])
+
+
+def test_a_replay_does_without_a_view_that_the_game_never_needed(tmp_path):
+    last_fails = """
+        def view(self, state, seat):
+            public = {"points": state["points"]}
+            return public if seat is None else {"top": max(state["hands"][seat])}
+    """
+    [game] = trek.play(TWO, game=rules_file(tmp_path, last_fails))
+    assert "top: " in str(trek.replay(game))
+    assert trek.replay(game, seat=0).view == {"points": game.scores}
+
+
+def test_check_passes_no_bot_that_the_rules_never_let_play(trekctl, tmp_path):
+    path = rules_file(tmp_path, FAILURES["start"])
+    done = trekctl("check", "builtin:random", "--game", path, code=1)
+    assert done.stdout.count("ok  ") == 1 and done.stdout.count("Traceback") == 1
+    assert "never gave it a turn" in done.stderr and "ready" not in done.stdout

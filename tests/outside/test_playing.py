@@ -259,3 +259,17 @@ def test_a_python_bot_in_the_sandbox_has_the_rules_in_play_and_no_others(
     flags = "--game", EXAMPLES / "tricks.py", "--sandbox", "--json", "--move-ms", 60_000
     [game] = json_lines(trekctl("play", "python3 bot.py", "grpc:python3 bot.py", *flags))
     assert game["faults"] == [0, 0]
+
+
+def test_a_replay_for_one_seat_hides_the_other_seats_secret_actions(tmp_path):
+    [game] = trek.play(TWO, game=rules_file(tmp_path, "secret_actions = True"))
+    replay = trek.replay(game, seat=0)
+    assert [[bool(each.action) for each in step.answers] for step in replay] == [[True, False]] * 3
+    assert str(replay).count("random-2 plays in secret") == 3
+    assert "random-2 played in secret" in str(trek.replay(game, seat=0, step=1))
+    assert "in secret" not in str(trek.replay(game))
+
+
+def test_what_rules_print_stays_out_of_the_json(trekctl, tmp_path):
+    done = trekctl("play", *TWO, "--json", "--game", rules_file(tmp_path, "print('debug')"))
+    assert len(json_lines(done)) == 1 and "debug" in done.stderr

@@ -1,5 +1,6 @@
 """Rules run because a user names them, and never because a log does."""
 
+import json
 import os
 import subprocess
 import sys
@@ -29,7 +30,8 @@ def test_a_stranger_needs_the_file_once_and_is_never_told_of_tampering(trekctl, 
     assert "cards" in trekctl("ratings", "--game", "cards", env=stranger).stdout
     assert not (tmp_path / "it-ran").exists()
 
-    trekctl("verify", "game.jsonl", "--rules", "other.py", env=stranger, code=2)
+    said = trekctl("verify", "game.jsonl", "--rules", "other.py", env=stranger, code=2)
+    assert "another edition" in said.stderr
     trekctl("verify", "game.jsonl", "--rules", "cards.py", env=stranger)
     (tmp_path / "cards.py").unlink()
     assert "Verified" in trekctl("replay", "last", env=stranger).stdout
@@ -87,3 +89,40 @@ def test_a_script_can_play_its_own_class(tmp_path):
     assert trek.verify(tmp_path / "t.db").games == 4
     with pytest.raises(trek.InputError, match=r"not a class that extends trek\.Game"):
         trek.play(TWO, game=dict)
+
+
+def test_a_script_that_would_play_whenever_it_is_verified_is_refused(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(f"{BASE}    pass\n\ntrek.play({TWO}, game=Cards, db='t.db')\n")
+    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "cannot call trek.play when it is loaded" in done.stderr
+    assert not (tmp_path / "t.db").exists()
+
+
+def test_a_class_plays_as_its_file_is_now(trekctl, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    rules_file(tmp_path, name="edited_since.py")
+    from edited_since import Base, Cards
+
+    rules_file(tmp_path, "def scores(self, state): return [7, 8]", name="edited_since.py")
+    assert trek.play(TWO, game=Cards, db=tmp_path / "trek.db")[0].scores == [7, 8]
+    with pytest.raises(trek.InputError, match="its game is Cards"):
+        trek.play(TWO, game=Base)
+
+
+@pytest.mark.parametrize("method", ["__init__", "scores"])
+def test_a_package_that_a_verifier_lacks_is_not_tampering(trekctl, tmp_path, method):
+    (packages := tmp_path / "packages").mkdir()
+    (packages / "helper.py").touch()
+    lazy = f"def {method}(self, *given):\n    import helper\n    return super().{method}(*given)"
+    trekctl("play", *TWO, "--game", rules_file(tmp_path, lazy), env={"PYTHONPATH": str(packages)})
+    assert "No module named 'helper'" in trekctl("verify", "last", code=2).stderr
+
+
+def test_an_export_by_a_release_that_could_not_read_the_game_is_not_tampering(trekctl, tmp_path):
+    trekctl("play", *TWO, "--game", rules_file(tmp_path))
+    trekctl("export", "last", "-o", export := tmp_path / "game.jsonl")
+    lines = [json.loads(line) for line in export.read_text().splitlines()]
+    assert {line.pop("format") for line in lines} == {2}
+    export.write_text("".join(json.dumps(line | {"event": {}}) + "\n" for line in lines))
+    assert "export it again" in trekctl("verify", export, code=2).stderr

@@ -37,6 +37,13 @@ def test_its_games_and_exports_replay(user, game):
     assert "exit status 1" in user.call("logs", game["game_id"])
 
 
+@pytest.mark.parametrize("game", GAMES[:2], ids=lambda game: game["game"])
+def test_an_export_is_what_it_was_so_that_the_release_can_verify_it(user, game):
+    user.call("export", game["game_id"], "-o", "now.jsonl")
+    then = (FORMAT_1 / f"{game['game']}.jsonl").read_bytes()
+    assert (user.folder / "now.jsonl").read_bytes() == then
+
+
 def test_its_tournament_can_be_extended(user):
     file = user.folder / "cup.toml"
     file.write_text(file.read_text().replace("deals = 1", "deals = 2"))

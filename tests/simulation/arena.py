@@ -51,6 +51,7 @@ class ArenaHost:
         for target, stand_in in {
             "trek.bots.sandbox.require": lambda database: None,
             "trek.arena.builder.Builder.built": built,
+            "trek.arena.builder.Builder.has_passed": lambda *_: True,
             "trek.arena.submitted_bot.open_bot": lambda spec, *_, **__: bots.open_process(
                 self._run, spec
             ),

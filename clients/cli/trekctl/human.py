@@ -25,7 +25,7 @@ from trekctl.output import note
 
 _MAX_LINE_BYTES = 2 * MAX_ACTION_BYTES
 _MOST_LISTED = 400
-_HELP = "Type an action's number, its name or its first letters. `quit` leaves."
+_HELP = "Type an action's number, its name, or the start of each word. `quit` leaves."
 
 
 def read_action(typed: str, legal: Sequence[str]) -> str | None:

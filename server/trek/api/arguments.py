@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
 
 from trek.client.login import Login
 from trek.errors import InputError
+from trek.games.outside.guard import is_in_rules
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -32,6 +33,11 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        if is_in_rules():  # or else verifying a game would play others
+            raise InputError(
+                f"a rules file cannot call trek.{function.__name__} when it is loaded; put that "
+                'under `if __name__ == "__main__":`'
+            )
         for name, value in signature.bind(*args, **kwargs).arguments.items():
             check_type(name, value, signature.parameters[name].annotation)
         return function(*args, **kwargs)

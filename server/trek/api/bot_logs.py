@@ -17,6 +17,9 @@ from trek.match.replay import opened_log, opening
 from trek.v1.game_pb2 import Answer, FaultKind
 from trek.v1.log_pb2 import LogEvent
 
+# In place of a bot's name, for why a game stopped.
+THE_RULES = "the rules"
+
 
 @dataclass(frozen=True)
 class StepOutput:
@@ -45,7 +48,7 @@ def logs(
         log = opened_log(unchain(links, LogEvent))
         names = [player.name for player in opening(log).players]
     check_seat(seat, len(names))
-    names.append("the rules")
+    names.append(THE_RULES)
     texts: defaultdict[tuple[int, int], str] = defaultdict(str)
     for output in outputs:
         texts[output.step, output.seat] += output.text

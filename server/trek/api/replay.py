@@ -11,14 +11,15 @@ from trek.api.arguments import checked
 from trek.api.backend import Db
 from trek.api.game_log import check_seat
 from trek.api.games import GameResult, log_of
-from trek.errors import InputError
+from trek.errors import InputError, RulesFailed
 from trek.games.plain import enum_name, json_object, plain, plain_unwrapped
 from trek.games.registry import game_at_hand
 from trek.inputs.text import plural, printable
 from trek.match.chain import Link, head, unchain
 from trek.match.narration import Narrator, Views
+from trek.match.referee import Referee
 from trek.match.replay import Replayer, check_shape, opened_log, opening
-from trek.v1.game_pb2 import FaultKind
+from trek.v1.game_pb2 import FaultKind, View
 from trek.v1.log_pb2 import LogEvent, Resolved, Started
 
 Json = dict[str, Any]
@@ -98,7 +99,8 @@ def replay(
     """Runs a finished game again from its log. Raises TrekError if the log does not verify.
 
     The game is a result, an exported file, or in `db` an id, a prefix of one or `last`. With
-    `seat`, views and legal actions are that seat's. With `step`, `steps` holds only that one.
+    `seat`, views, legal actions and any secret actions are that seat's alone. With `step`, `steps`
+    holds only that one.
     """
     with log_of(id_or_file, db) as links:
         replayed = _replayed(links, seat, step)
@@ -112,7 +114,7 @@ def _replayed(links: Sequence[Link], seat: int | None, step: int | None) -> Repl
     started = opening(log)
     check_seat(seat, len(started.players))
     verified = seat is not None or _has_rules(started)
-    steps, view = _played_again(links, seat) if verified else _as_logged(log)
+    steps, view = _played_again(links, log, seat) if verified else _as_logged(log)
     if step is not None and step not in range(len(steps)):
         had = f"steps 0 to {len(steps) - 1}" if steps else "no steps: nobody had to decide"
         raise InputError(f"--step {step}: this game has {had}")
@@ -137,13 +139,24 @@ def _has_rules(started: Started) -> bool:
     return True
 
 
-def _played_again(links: Sequence[Link], seat: int | None) -> tuple[list[Step], Json]:
+def _played_again(
+    links: Sequence[Link], log: Sequence[LogEvent], seat: int | None
+) -> tuple[list[Step], Json]:
     replayer = Replayer(links)
     referee, steps = replayer.referee, []
-    for resolved in replayer.steps():
+    shown = (each.resolved for each in opened_log(log, seat) if each.HasField("resolved"))
+    for _, resolved in zip(replayer.steps(), shown, strict=False):
         legal = {each: list(referee.legal[each]) for each in referee.legal if seat in (None, each)}
-        steps.append(_step(legal, plain_unwrapped(referee.view(seat)), resolved))
-    return steps, plain_unwrapped(referee.view(seat))
+        steps.append(_step(legal, plain_unwrapped(_view(referee, seat)), resolved))
+    return steps, plain_unwrapped(_view(referee, seat))
+
+
+def _view(referee: Referee, seat: int | None) -> View:
+    """The game itself asked only for the views of seats that had to decide, so others may fail."""
+    try:
+        return referee.view(seat)
+    except RulesFailed:
+        return referee.view(None)
 
 
 def _as_logged(log: Sequence[LogEvent]) -> tuple[list[Step], Json]:
@@ -167,11 +180,11 @@ def _private_views(links: Sequence[Link], seats: Sequence[int]) -> Iterator[View
     """Of an outside game: at the start, and after each step."""
     replayer = Replayer(links)
     for _ in chain(replayer.steps(), [None]):
-        yield {seat: replayer.referee.view(seat).json for seat in seats}
+        yield {seat: _view(replayer.referee, seat).json for seat in seats}
 
 
 def _lines(replay: Replay, links: Sequence[Link], seat: int | None, step: int | None) -> list[str]:
-    log = opened_log(unchain(links, LogEvent))
+    log = opened_log(unchain(links, LogEvent), seat)
     shown = range(len(replay.players)) if seat is None else [seat]
     narrator = Narrator(log[0].started, shown)
     has_views = replay.verified and log[0].started.options.HasField("outside")
@@ -183,5 +196,6 @@ def _lines(replay: Replay, links: Sequence[Link], seat: int | None, step: int | 
             lines = list(narrator.tell_in_full(logged.resolved, replay.steps[0].legal, views))
             return [*narrator.title, *lines, *([] if replay.verified else [_UNVERIFIED])]
         lines += narrator.tell(logged, views)
-    verdict = f"Verified. Receipt: {replay.head}" if replay.verified else _UNVERIFIED
+    caveat = " up to the stop, which is the host's word" if replay.ending == "stopped" else ""
+    verdict = f"Verified{caveat}. Receipt: {replay.head}" if replay.verified else _UNVERIFIED
     return [*narrator.title, *lines, verdict]

@@ -14,7 +14,7 @@ from trek.api.games import GameResult
 from trek.client.login import Login
 from trek.errors import InputError, TrekError
 from trek.games.registry import MissingRules, trust_file
-from trek.inputs.text import quoted
+from trek.inputs.text import plural, quoted
 from trek.log import tournament_games, tournaments
 from trek.log.audit import RowsDiffer, audit_game, audit_keys, verified
 from trek.log.database import Database, StorageError, is_database
@@ -110,7 +110,8 @@ def summed_up(
             matched = matched or (check.head or "").startswith(receipt or "")
             on_sound(check)
     if missing and not problems:
-        raise missing
+        others = f". {plural(counts['game'], 'other game')} verified" if counts["game"] else ""
+        raise MissingRules(f"{missing}{others}")
     if missing:
         problems.append(f"some games were not checked: {missing}")
     if not matched and not problems:

@@ -9,8 +9,9 @@ import logging
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,9 +24,10 @@ from trek.bots.build import build
 from trek.bots.runnable import require_command
 from trek.bots.spec import BotSpec
 from trek.bots.unpacked import remove_folder
-from trek.check.trials import check_bot
+from trek.check.trials import NOT_THE_BOT, Finding, check_bot
 from trek.errors import InputError, TrekError
 from trek.games.game import GameSpec
+from trek.games.registry import GAMES
 from trek.table.seat import MissingToolchain
 from trek.v1.game_pb2 import Clock
 
@@ -60,6 +62,9 @@ class Builder:
         self._unpacking, self._rebuilding = asyncio.Lock(), asyncio.Lock()
         self._arrived = asyncio.Event()
         self._built: dict[tuple[str, str], BotSpec] = {}
+        # The games that each version has passed on, and those that it has failed since the start.
+        self._passed: dict[tuple[str, str], set[str]] = {}
+        self._unfit: set[tuple[str, str, str]] = set()
         remove_folder(self._root / "scratch")
 
     async def take(self, entrant: str, upload: Callable[[], bytes]) -> tuple[Submission, bool]:
@@ -97,6 +102,9 @@ class Builder:
                     *_, newest = (each for each in waiting if each.entrant == first.entrant)
                     await self._judge(newest.entrant, newest.version)
                     continue
+                if untried := next(self._untried(), None):
+                    await self._try_game(*untried)
+                    continue
                 kept = kept_names()
                 for folder in list(self._root.glob("*-*/")):
                     # Asked again after each wait, as a tournament may have begun meanwhile.
@@ -122,6 +130,14 @@ class Builder:
     def is_built(self, entrant: str, version: str) -> bool:
         return (entrant, version) in self._built and self._folder(entrant, version).is_dir()
 
+    def has_passed(self, entrant: str, version: str, game: str) -> bool:
+        """A stamp that names no game stands for the built-in ones, as release 1.0 checked those."""
+        if (entrant, version) not in self._passed:
+            stamp = _stamp(self._folder(entrant, version))
+            named = stamp.read_text().split("\n") if stamp.exists() else []
+            self._passed[entrant, version] = {*filter(None, named)} or {*GAMES}
+        return game in self._passed[entrant, version]
+
     def scratch(self) -> Path:
         """On the database's disk, and emptied at each start."""
         self._root.mkdir(mode=0o700, exist_ok=True)
@@ -134,13 +150,43 @@ class Builder:
         return await _in_thread(lambda: _build(entrant, version, data, folder))
 
     async def _judge(self, entrant: str, version: str) -> None:
+        good, report = await self._check(entrant, version, self._games)
+        if good:
+            self._note_passed(entrant, version, {game.name for game in self._games})
+        else:
+            await self._discard(self._folder(entrant, version))
+        await self._store.write(lambda db: submissions.judge(db, entrant, version, good, report))
+        logger.info("version %s of %r %s", version, entrant, "is good" if good else "failed")
+
+    def _untried(self) -> Iterator[tuple[str, str, GameSpec[Any]]]:
+        """Good versions, each with a game that the arena has taken up since it was checked."""
+        for (entrant, version), game in product(self.latest.items(), self._games):
+            is_known = (entrant, version, game.name) in self._unfit
+            if not (is_known or self.has_passed(entrant, version, game.name)):
+                yield entrant, version, game
+
+    async def _try_game(self, entrant: str, version: str, game: GameSpec[Any]) -> None:
+        good, report = await self._check(entrant, version, [game])
+        if good:
+            self._note_passed(entrant, version, self._passed[entrant, version] | {game.name})
+        else:
+            self._unfit.add((entrant, version, game.name))
+            told = "version %s of %r cannot play %s, so the ladder does not seat it there. %s"
+            logger.warning(told, version, entrant, game.name, report.partition("\n")[0])
+
+    async def _check(
+        self, entrant: str, version: str, games: Sequence[GameSpec[Any]]
+    ) -> tuple[bool, str]:
+        """Whether it is good, and the report for its entrant."""
         folder = self._folder(entrant, version)
         try:
             spec = await self._make(entrant, version)
             require_command(spec, sandbox=True)
-            findings = await check_bot(spec, self._clock, games=self._games, sandbox=True)
+            findings = await check_bot(spec, self._clock, games=games, sandbox=True)
             good = not any(finding.is_problem for finding in findings)
-            report = "\n".join(f"{finding.trial}: {finding.message}" for finding in findings)
+            report = "\n".join(f"{each.trial}: {_for_entrant(each)}" for each in findings)
+            if failure := next((each for each in findings if each.kind == "rules"), None):
+                logger.error("while checking a bot of %r: %s", entrant, failure.message)
         except InputError as error:
             if isinstance(error, MissingToolchain):
                 logger.warning("%s", error)
@@ -152,11 +198,11 @@ class Builder:
         except Exception:
             logger.exception("checking version %s of %r failed", version, entrant)
             good, report = False, "The arena could not check it. Its log tells the organiser why."
-        report = _without(folder, report)[:MAX_REPORT].encode(errors="replace").decode()
-        if not good:
-            await self._discard(folder)
-        await self._store.write(lambda db: submissions.judge(db, entrant, version, good, report))
-        logger.info("version %s of %r %s", version, entrant, "is good" if good else "failed")
+        return good, _without(folder, report)[:MAX_REPORT].encode(errors="replace").decode()
+
+    def _note_passed(self, entrant: str, version: str, games: set[str]) -> None:
+        _stamp(self._folder(entrant, version)).write_text("\n".join(sorted(games)))
+        self._passed[entrant, version] = games
 
     def _version_of(self, data: bytes) -> str:
         folder = Path(tempfile.mkdtemp(dir=self.scratch()))
@@ -179,12 +225,17 @@ class Builder:
             await _in_thread(lambda: remove_folder(folder))
 
 
+def _for_entrant(finding: Finding) -> str:
+    """How the rules failed is for the organiser alone."""
+    return f"{NOT_THE_BOT}." if finding.kind == "rules" else finding.message
+
+
 def _folder_name(entrant: str, version: str) -> str:
     return f"{hashlib.sha256(entrant.encode()).hexdigest()[:16]}-{version}"
 
 
 def _stamp(folder: Path) -> Path:
-    """Beside the folder, where no build can reach it."""
+    """Beside the folder, where no build can reach it. It lists the games that the bot passed on."""
     return folder.with_suffix(".built")
 
 

@@ -122,9 +122,7 @@ class Ladder:
                 return
             if bot not in free or not scheduler.is_free(bot):
                 continue
-            playable = [
-                each for each in self._rules.games if bot.can_play(self._options[each.name])
-            ]
+            playable = [each for each in self._rules.games if self._can_play(bot, each)]
             if not playable:
                 continue
             game = self._random.choice(playable)
@@ -134,7 +132,7 @@ class Ladder:
             if len(table) < seats:
                 if state.waiting_since is None:
                     state.waiting_since = now
-                able = sum(other.can_play(self._options[game.name]) for other in present)
+                able = sum(self._can_play(other, game) for other in present)
                 if able > len(table) and now < state.waiting_since + FILL_SECONDS:
                     continue
                 house = [self._house[name] for name in game.house_bots]
@@ -161,6 +159,10 @@ class Ladder:
 
     def has_withdrawn(self, bot: Bot) -> bool:
         return False
+
+    def _can_play(self, bot: Bot, game: GameSpec[Any]) -> bool:
+        is_checked = not isinstance(bot, SubmittedBot) or bot.has_passed(game.name)
+        return is_checked and bot.can_play(self._options[game.name])
 
     def _charge(self, record: GameRecord) -> None:
         """While a bot starts or thinks, it holds the cores of its whole table."""
@@ -204,7 +206,7 @@ class Ladder:
         for other in sorted(others, key=distance):
             if (
                 len(table) < self._rules.seats_at(game)
-                and other.can_play(self._options[game.name])
+                and self._can_play(other, game)
                 and all(other.player.name != bot.player.name for bot in table)
                 and self._scheduler.is_free(other)
                 and self._scheduler.has_cores_for([*table, other])

@@ -1,6 +1,7 @@
 """An entrant's own connection as a bot."""
 
 import asyncio
+import logging
 import math
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +30,8 @@ from trek.v1.play_pb2 import (
 MAX_GAMES_AT_ONCE = 64
 _CROWD_SECONDS = 5
 _LOOK_SECONDS = 0.01
+
+logger = logging.getLogger("trek")
 
 
 class AbsenceWait:
@@ -92,6 +95,7 @@ class RemoteBot(StreamBot):
         if not self.outside_games:
             reason = f"this arena plays a game in which the bot cannot be seated: {TOO_OLD}"
             self.send(HostMessage(refusal=Refusal(kind=REFUSAL_KIND_OUTSIDE_GAMES, reason=reason)))
+            logger.warning("the client of %r is too old for an outside game", self.player.name)
 
     def restart_wait(self) -> None:
         """Starts the wait anew."""

@@ -22,7 +22,8 @@ from trek.errors import InputError, TrekError
 from trek.log import secrets
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
-from trek.match.chain import Link, unchain
+from trek.match.abandon import abandoned
+from trek.match.chain import BadLog, Link, unchain
 from trek.match.record import GameRecord, GameSecrets
 from trek.match.replay import public_events
 from trek.match.setup import new_game_id
@@ -260,7 +261,13 @@ class Scheduler:
         booked = _cores_needed(bots)
         bots = [Absentee(bot.player) if seat in out else bot for seat, bot in enumerate(bots)]
         await self._gather(bots, booked)
-        return await resume_game(links, saved, bots, self._journal)
+        try:
+            return await resume_game(links, saved, bots, self._journal)
+        except BadLog as error:
+            if not log[0].started.options.HasField("outside"):
+                raise
+            await self._journal(record := abandoned(links, saved, str(error)))
+            return record
 
     async def _gather(self, bots: Sequence[Bot], cores: int) -> None:
         """While a table waits for an entrant or a build, its cores serve other games."""

@@ -32,6 +32,9 @@ class SubmittedBot(Bot):
     def is_open(self) -> bool:
         return self._bot is not None
 
+    def has_passed(self, game: str) -> bool:
+        return self._builder.has_passed(self.player.name, self.player.version, game)
+
     async def ready(self) -> None:
         """It has passed the check, and has not changed since. If it fails now, the host has."""
         async with self._changing:

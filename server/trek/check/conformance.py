@@ -1,9 +1,12 @@
 """What every game's rules must do, tried on seeded games at each table size."""
 
+import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any, TypeVar
 
 from trek.check import optional_members
@@ -32,7 +35,8 @@ T = TypeVar("T")
 _STEPS_A_GAME = 100
 # At each table size, so many games are played again in other ways.
 _STUDIED = 3
-_NUDGES = 24
+# So many changes of the deal are tried for each of the places in the rules that draw from it.
+_NUDGES, _MOST_PLACES = 24, 12
 _HASH_SEEDS = (1, 2, 3)
 
 _REPEATABLE = (
@@ -188,8 +192,9 @@ class _Checker:
         """Changes the deal a little at a time. What the public cannot see must then not change."""
         counted = _NudgedDeal(sample, -1, 0)
         self._rules(sample).start(counted, sample.chance("dice"))
-        for nudge in range(_NUDGES if counted.draws else 0):
-            draw = sample.chance(f"draw {nudge}").below(counted.draws)
+        # By place, or the many draws of a map would crowd out the one shuffle of a deck.
+        for draws, nudge in product([*counted.places.values()][-_MOST_PLACES:], range(_NUDGES)):
+            draw = draws[sample.chance(f"draw {nudge}").below(len(draws))]
             rules = self._rules(sample)
             with suppress(RulesFailed):  # such a deal is no evidence either way
                 start = next(positions(rules, sample, _NudgedDeal(sample, draw, nudge)))
@@ -206,7 +211,9 @@ class _NudgedDeal:
     """A sample's deal, but for one draw: another number, or a shuffle with two items swapped."""
 
     def __init__(self, sample: Sample, draw: int, nudge: int) -> None:
-        self.draws = 0
+        # The numbers of the draws that each place in the code has made.
+        self.places: defaultdict[object, list[int]] = defaultdict(list)
+        self._draws = 0
         self._deal, self._draw = sample.chance("deal"), draw
         self._other: Chance = sample.chance(f"nudge {nudge}")
 
@@ -215,7 +222,8 @@ class _NudgedDeal:
         return self._other.below(bound) if self._is_due() else number
 
     def roll(self) -> int:
-        return self.below(6) + 1
+        number = self._deal.roll()
+        return self._other.roll() if self._is_due() else number
 
     def shuffled(self, items: Sequence[T]) -> list[T]:
         order = self._deal.shuffled(items)
@@ -228,8 +236,10 @@ class _NudgedDeal:
         return order
 
     def _is_due(self) -> bool:
-        self.draws += 1
-        return self.draws - 1 == self._draw
+        caller = sys._getframe(2)
+        self.places[caller.f_code, caller.f_lasti].append(self._draws)
+        self._draws += 1
+        return self._draws - 1 == self._draw
 
 
 def _failure(

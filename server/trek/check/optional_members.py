@@ -1,6 +1,7 @@
 """Tries the methods that an outside game need not have. A problem's kind is the method's name."""
 
 from collections.abc import Callable, Iterator, Sequence
+from difflib import get_close_matches
 
 from trek.check.playouts import Position, Sample, positions
 from trek.check.scenarios import play_step
@@ -9,6 +10,7 @@ from trek.games.chance import Dice
 from trek.games.outside.canvas import drawing
 from trek.games.outside.forward import ForwardRules
 from trek.games.outside.guard import guarded
+from trek.games.outside.interface import Game
 from trek.games.outside.rules import OutsideRules
 from trek.games.outside.spec import OutsideGame
 from trek.games.outside.words import own_sentences
@@ -23,6 +25,8 @@ from trek.v1.log_pb2 import Started
 
 _MOST_POSITIONS = 30
 _HOUSE_STEPS = 20
+_MEMBERS = ["secret_actions", "min_seats", "max_seats", "defaults", "rules_page", "allows"]
+_MEMBERS += ["describe_event", "draw_view", "guess_state", "greedy_player", "search_player"]
 _JUNK = ["", " ", "0", "-1", "1e9", "9" * 30, "nan", "\n", "\0", "é🙂", "²", "x" * 10_000]
 _JUNK += [
     "null",
@@ -42,6 +46,7 @@ _JUNK += [
 
 def problems(game: OutsideGame, options: Options, sample: Sample) -> Iterator[tuple[str, str]]:
     rules = game.rules(options, sample.seats)
+    yield from _misspelt(type(rules.game))
     every = list(positions(rules, sample))
     some = [*every[:: 1 + len(every) // _MOST_POSITIONS], every[-1]]
     trials: dict[str, Callable[[], object]] = {
@@ -59,6 +64,19 @@ def problems(game: OutsideGame, options: Options, sample: Sample) -> Iterator[tu
                 trial()
         except RulesFailed as failure:
             yield member, f"With {sample.seats} seats, in `{member}`: {failure}"
+
+
+def _misspelt(kind: type[Game]) -> Iterator[tuple[str, str]]:
+    """`secret_action = True` would keep nothing secret, and nothing else would show it."""
+    own = {name for base in kind.__mro__ if base not in Game.__mro__ for name in vars(base)}
+    unset = [member for member in _MEMBERS if member not in own]
+    for name in sorted(own - {*_MEMBERS}):
+        if not name.startswith("_") and (meant := get_close_matches(name, unset, 1, 0.85)):
+            mend = "If not, start its name with an underscore."
+            yield (
+                "misspelt",
+                f"`{name}` means nothing to trekctl; did you mean `{meant[0]}`? {mend}",
+            )
 
 
 def _try_allows(rules: OutsideRules, some: Sequence[Position], dice: Dice) -> None:

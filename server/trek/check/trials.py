@@ -7,7 +7,7 @@ from typing import Any
 
 from trek.bots.spec import BotSpec
 from trek.check.scenarios import Rival, all_scenarios, stage
-from trek.errors import RulesFailed
+from trek.errors import RulesFailed, TrekError
 from trek.games.game import GameSpec, Scenario
 from trek.games.plain import enum_name
 from trek.games.registry import GAMES
@@ -38,7 +38,7 @@ from trek.v1.play_pb2 import HostMessage
 STARTING = "starts and answers hello"
 LASTING = "plays many games in one process"
 
-_NOT_THE_BOT = "The game broke off through a fault of its rules, not of the bot"
+NOT_THE_BOT = "The game broke off through a fault of its rules, not of the bot"
 _WARNINGS = ("slow", "chatter", "rules")
 _OUTPUT_LINES = 12
 _MOST_LISTED = 30
@@ -72,12 +72,18 @@ async def check_bot(
     sandbox: bool = False,
     on_trial: Callable[[str, list[Finding]], None] = lambda trial, findings: None,
 ) -> list[Finding]:
-    """The bot must be built. It passes if no finding `is_problem`. Nothing is stored."""
+    """The bot must be built. It passes if no finding `is_problem`. Nothing is stored.
+
+    Raises TrekError if a game's rules never get as far as the bot's turn.
+    """
     findings: list[Finding] = []
 
     def report(trial: str, found: list[Finding]) -> None:
         warned = {finding.kind for finding in findings if not finding.is_problem}
+        # A trial that broke off must not look passed, though one traceback is enough.
+        again = [Finding(trial, "rules", f"{NOT_THE_BOT}.") for f in found if f.kind == "rules"]
         found = [finding for finding in found if finding.kind not in warned]
+        found += again if "rules" in warned else []
         findings.extend(found)
         on_trial(trial, found)
 
@@ -93,7 +99,14 @@ async def check_bot(
                 return findings
             found = await checker.start(scenario.title, game.options())
             await_exit = number in (1, len(scenarios))
-            report(scenario.title, found or await checker.play(game, scenario, await_exit))
+            if (outcome := found or await checker.play(game, scenario, await_exit)) is not None:
+                report(scenario.title, outcome)
+        untried = [game.name for game, _ in scenarios if game.name not in checker.played]
+        if untried and not any(finding.is_problem for finding in findings):
+            raise TrekError(
+                f"the bot could not be tried, as the rules of {untried[0]} never gave it a turn; "
+                "`trekctl check-game` says why"
+            )
         report(LASTING, checker.exits())
     finally:
         await checker.bot.close()
@@ -118,6 +131,8 @@ class _TestedJsonLinesBot(JsonLinesBot):
 class _Checker:
     def __init__(self, bot: Bot, clock: Clock) -> None:
         self.bot = bot
+        # The games in which it has had a turn.
+        self.played: set[str] = set()
         self._clock = clock
         self._program: Program | None = getattr(bot, "program", None)
         self._exited: str | None = None
@@ -131,7 +146,8 @@ class _Checker:
 
     async def play(
         self, game: GameSpec[Any], scenario: Scenario, await_exit: bool
-    ) -> list[Finding]:
+    ) -> list[Finding] | None:
+        """None if the rules never ask the scenario's seat."""
         clock = Clock()
         clock.CopyFrom(self._clock)
         # One fault is enough to report, but a rival should be seen to fault before it forfeits.
@@ -139,9 +155,10 @@ class _Checker:
         try:
             staged = stage(game, scenario, self.bot.player, clock)
         except RulesFailed as failure:
-            return [Finding(scenario.title, "rules", f"{_NOT_THE_BOT}: {failure}")]
+            return [Finding(scenario.title, "rules", f"{NOT_THE_BOT}: {failure}")]
         if staged is None:
-            return []
+            return None
+        self.played.add(game.name)
         links, secrets, players = staged
         bots = [
             Rival(player, conduct, scenario.rival_turns) if conduct else self.bot
@@ -170,7 +187,7 @@ class _Checker:
         warnings = []
         if record.stopped:
             why = _output(record, len(record.tallies)).rstrip()
-            warnings.append(Finding(scenario.title, "rules", f"{_NOT_THE_BOT}: {why}"))
+            warnings.append(Finding(scenario.title, "rules", f"{NOT_THE_BOT}: {why}"))
         longest_ms = record.tallies[scenario.seat].longest_us // 1000
         if self.bot.timed and longest_ms > self._clock.move_ms:
             slow = (

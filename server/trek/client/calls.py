@@ -161,7 +161,7 @@ class Client:
         if code in (StatusCode.UNAUTHENTICATED, StatusCode.PERMISSION_DENIED):
             return InputError(f"{server}: {details}; give one with --token or `trekctl login`")
         if code == StatusCode.UNIMPLEMENTED:
-            return TrekError(f"{server} is not a trekctl arena")
+            return TrekError(f"{server} is not a trekctl arena, or is one too old for this")
         if code not in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED):
             return TrekError(f"{server}: {details or code.name}")
         if "failed to connect" not in details and "resolv" not in details:

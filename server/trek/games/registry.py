@@ -151,8 +151,9 @@ def _recalled(name: str, options: Options) -> "OutsideGame":
         return game
     if name.startswith(OPENSPIEL):
         raise MissingRules(f"{name} was played with {quoted(library)}; install that version")
+    other = ", which hold another edition" if any(name == each for each, _ in _loaded) else ""
     raise MissingRules(
         f"the rules of {quoted(name)}, with the SHA-256 {digest.hex()[:16]}..., are not among "
-        "those that you trust. They are a Python program: get that file, read it, and name it "
-        "with `trekctl verify --rules FILE`"
+        f"those that you trust{other}. They are a Python program: get that file (from an arena, "
+        "with `trekctl rules GAME_ID`), read it, and name it with `trekctl verify --rules FILE`"
     )

@@ -4,22 +4,36 @@ import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from trek.errors import InputError
 from trek.games.plain import plain
 from trek.inputs.files import MEGABYTE, read_text
-from trek.match.chain import BadLog, Link, unchain
+from trek.match.chain import LATEST_FORMAT, BadLog, Link, unchain
 from trek.v1.log_pb2 import LogEvent
 
 MAX_EXPORT_BYTES = 256 * MEGABYTE
+# Release 1.0 takes a readable field that it does not know for tampering, even an empty one.
+_LATER_FIELDS = ("view", "digest", "secret_steps")
+_KEYS = {"seq", "event", "data", "hash"}
+
+
+class _Entry(NamedTuple):
+    format: object
+    seq: object
+    event: object
+    link: Link
 
 
 def export_lines(links: Sequence[Link]) -> Iterator[str]:
-    for seq, ((data, hash), event) in enumerate(zip(links, unchain(links, LogEvent), strict=True)):
+    log = unchain(links, LogEvent)
+    format_ = _format(log)
+    for seq, ((data, hash), event) in enumerate(zip(links, log, strict=True)):
         line = {
+            # With a fifth key, release 1.0 declines the file, and does not call it altered.
+            **({"format": format_} if format_ > 1 else {}),
             "seq": seq,
-            "event": plain(event),
+            "event": _readable(event),
             "data": b64encode(data).decode(),
             "hash": hash.hex(),
         }
@@ -34,22 +48,43 @@ def read_export(path: Path) -> list[Link]:
         raise InputError(f"{path}: not a game's log; make one with `trekctl export ID -o FILE`")
     sound = entries.index(None) if None in entries else len(entries)
     readable = [entry for entry in entries[:sound] if entry]
-    links = [entry[2] for entry in readable]
-    for seq, (event, entry) in enumerate(zip(unchain(links, LogEvent), readable, strict=True)):
-        if not _agrees(entry[0], seq):
+    links = [entry.link for entry in readable]
+    log = unchain(links, LogEvent)
+    format_ = _format(log)
+    if format_ > 1 and all(entry.format == 1 for entry in readable):
+        raise InputError(f"{path}: made by a trekctl that is too old for its game; export it again")
+    if format_ > LATEST_FORMAT:
+        raise InputError(f"{path}: it is in log format {format_}, which needs a newer trekctl")
+    for seq, (event, entry) in enumerate(zip(log, readable, strict=True)):
+        if not _agrees(entry.seq, seq):
             raise BadLog(seq, "its sequence number is wrong")
-        if not _agrees(entry[1], plain(event)):
+        if not (_agrees(entry.event, plain(event)) and _agrees(entry.format, format_)):
             raise BadLog(seq, "its readable fields differ from its stored bytes")
     if sound < len(entries):
         raise BadLog(sound, "its line is not JSON with just seq, event, data and hash")
     return links
 
 
-def _entry(line: str) -> tuple[object, object, Link] | None:
+def _format(log: Sequence[LogEvent]) -> int:
+    return max(log[0].started.format, 1) if log else 1
+
+
+def _readable(event: LogEvent) -> dict[str, Any]:
+    readable = plain(event)
+    for body in readable.values():
+        for part in body, *body.get("answers", ()):
+            for name in _LATER_FIELDS:
+                if not part.get(name, True):
+                    del part[name]
+    return readable
+
+
+def _entry(line: str) -> _Entry | None:
     try:
         entry = json.loads(line, object_pairs_hook=_without_repeats)
         link = b64decode(entry["data"], validate=True), bytes.fromhex(entry["hash"])
-        return (entry["seq"], entry["event"], link) if len(entry) == 4 else None
+        format_ = entry.pop("format", 1)
+        return _Entry(format_, entry["seq"], entry["event"], link) if {*entry} == _KEYS else None
     except (ValueError, TypeError, KeyError, RecursionError):
         return None
 

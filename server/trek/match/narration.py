@@ -47,6 +47,7 @@ class Narrator:
         yield from (f"Before step {step.step}", *self._story.draw(), "")
         for answer in step.answers:
             given = f"gave {quoted(answer.action)}" if answer.action else "gave nothing"
+            given = "played in secret" if answer.digest and not answer.fault else given
             yield f"  {self._names[answer.seat]} {given} after {answer.think_us / 1000:.1f} ms"
             if answer.seat in legal:
                 yield f"    legal: {(', ' if self._is_outside else ' ').join(legal[answer.seat])}"

@@ -69,7 +69,7 @@ class Referee:
     def __init__(self, setup: Started, dice_seed: bytes, rules: Rules[Any] | None = None) -> None:
         """Fills in `started` from `setup`: the format, the dice commitment, the opening events.
 
-        `rules` stand in for the game's own.
+        `rules` stand in for the game's own, which must still take the seats and the options.
         """
         seats = len(setup.players)
         game = game_of(setup.game, setup.options)
@@ -84,7 +84,8 @@ class Referee:
 
         self.game_id = setup.game_id
         self.dice_seed = dice_seed
-        self.rules: Rules[Any] = rules or game.rules(setup.options, seats, started.rules_version)
+        own = game.rules(setup.options, seats, started.rules_version)
+        self.rules: Rules[Any] = rules or own
         self.tallies = [SeatTotals(setup.clock.bank_ms * 1000) for _ in range(seats)]
         # Seat -> the step at which it forfeited.
         self.forfeited: dict[int, int] = {}

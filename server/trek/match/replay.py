@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
-from trek.errors import InputError, RulesFailed
+from trek.errors import InputError, RulesCannotRun, RulesFailed
 from trek.games.plain import enum_name
 from trek.games.registry import MissingRules
 from trek.match.chain import LATEST_FORMAT, BadLog, Link, unchain
@@ -34,6 +34,7 @@ class Replayer:
         except MissingRules:
             raise
         except InputError as error:
+            _require_runnable(started.game, error.__cause__)
             raise BadLog(0, str(error)) from None
         if self.referee.started != started:
             raise self._bad(0, "its opening is not what the rules make of the seeds")
@@ -69,6 +70,7 @@ class Replayer:
         return self.referee
 
     def _bad(self, seq: int, problem: str) -> BadLog:
+        _require_runnable(self.referee.started.game, self.referee.failure)
         if (failure := self.referee.failure) and not isinstance(failure, _LoggedFailure):
             problem = f"the rules fail on it here: {str(failure).splitlines()[0]}"
         if self.referee.is_outside:
@@ -122,6 +124,12 @@ class _LoggedFailure(RulesFailed):
     pass
 
 
+def _require_runnable(game: str, failure: BaseException | None) -> None:
+    if isinstance(failure, RulesCannotRun):
+        said = str(failure).splitlines()[0]
+        raise MissingRules(f"the rules of {game} cannot run on this machine: {said}") from None
+
+
 def opening(log: Sequence[LogEvent]) -> Started:
     if not log:
         raise BadLog(0, "it is missing: the log is empty")
@@ -151,22 +159,25 @@ def check_shape(log: Sequence[LogEvent], finished: bool) -> None:
             raise BadLog(seq, "its seats are not those of the game")
 
 
-def opened(resolved: Resolved, secret_steps: Sequence[Resolved]) -> Resolved:
-    """The step as it would be logged if its actions were not secret."""
+def opened(
+    resolved: Resolved, secret_steps: Sequence[Resolved], seat: int | None = None
+) -> Resolved:
+    """The step as it would be logged if its actions, or just that seat's, were not secret."""
     if resolved.step >= len(secret_steps):
         return resolved
     step = Resolved()
     step.CopyFrom(resolved)
     for answer, secret in zip(step.answers, secret_steps[step.step].answers, strict=False):
-        answer.action, answer.salt, answer.digest = secret.action, secret.salt, b""
+        if seat in (None, answer.seat):
+            answer.action, answer.salt, answer.digest = secret.action, secret.salt, b""
     return step
 
 
-def opened_log(log: Sequence[LogEvent]) -> list[LogEvent]:
+def opened_log(log: Sequence[LogEvent], seat: int | None = None) -> list[LogEvent]:
     """With any secret actions put back, if the game has ended. Nothing is checked."""
     secret_steps = log[-1].ended.secret_steps if log else ()
     return [
-        LogEvent(resolved=opened(each.resolved, secret_steps))
+        LogEvent(resolved=opened(each.resolved, secret_steps, seat))
         if secret_steps and each.HasField("resolved")
         else each
         for each in log

@@ -53,4 +53,6 @@ def _margin(estimate: Estimate) -> str:
         return f"about {elo} Elo (95% interval {low} to {high})"
     if low is not None:
         return f"at least {low} Elo (95% sure; the scores set no upper bound)"
+    if high is None:
+        return "unknown, as no deal was played to its end"
     return f"at most {high} Elo (95% sure; the scores set no lower bound)"

@@ -51,7 +51,8 @@ def _notes(tournament: Tournament) -> defaultdict[str, list[str]]:
         notes[name].append(f"{plural(games, 'game')} stopped unrated, as the rules failed")
     if isinstance(tournament.format, Knockout):
         decided = len(tournament.rounds) - (tournament.status != FINISHED)
-        for lot in tournament.format.lots(tournament.history(), tournament.withdrawn_names()):
+        withdrawn = tournament.withdrawn_names()
+        for lot in tournament.format.lots(tournament.history(), withdrawn, unplayed=True):
             if lot.round < decided:
                 notes[lot.winner].append(f"won round {lot.round + 1} by lot")
                 notes[lot.loser].append(f"lost round {lot.round + 1} by lot")

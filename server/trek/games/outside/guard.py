@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-from trek.errors import RulesFailed
+from trek.errors import RulesCannotRun, RulesFailed
 from trek.games.outside import limits
 
 P = ParamSpec("P")
@@ -55,11 +55,17 @@ def guarded(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         raise _failure(f"they raised {said[:500]}", error) from None
 
 
+def is_in_rules() -> bool:
+    return threading.get_ident() in _ticks
+
+
 def _failure(what: str, error: BaseException) -> RulesFailed:
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [each for each in report.stack if not each.filename.startswith(_OWN_CODE)]
     lines = report.format() if isinstance(error, Exception) else report.stack.format()
-    return RulesFailed(f"{what}\n{''.join(lines)[-_MAX_REPORT:]}".rstrip())
+    is_local = isinstance(error, ImportError | MemoryError | _RanAway)
+    kind = RulesCannotRun if is_local else RulesFailed
+    return kind(f"{what}\n{''.join(lines)[-_MAX_REPORT:]}".rstrip())
 
 
 def _is_overdue(ticks: int) -> bool:

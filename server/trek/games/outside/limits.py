@@ -11,6 +11,8 @@ MAX_SECONDS = 5
 MAX_ACTION_BYTES = 16 * KILOBYTE
 # For the actions that `legal` does not list, in one game. Each seat has an equal share.
 MAX_UNLISTED_BYTES = 16 * 1024 * KILOBYTE
+# For all the actions of one game, so that its log fits a message.
+MAX_GAME_ACTIONS_BYTES = 24 * 1024 * KILOBYTE
 # For one seat at one step.
 MAX_LEGAL_ACTIONS = 10_000
 MAX_LEGAL_BYTES = 256 * KILOBYTE

@@ -5,6 +5,7 @@ import linecache
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from trek.errors import InputError, RulesFailed, blamed_on
 from trek.games.outside import limits
@@ -26,32 +27,23 @@ def from_source(source: str, label: str, name: str | None = None) -> OutsideGame
 
     The module has no `__file__`, since the source alone must be enough on another machine.
     """
-    module = ModuleType(f"trek_rules_{digest_of(source).hex()[:16]}")
-    # For dataclasses and copying, and for tracebacks that show these very lines.
-    sys.modules[module.__name__] = module
-    linecache.cache[label] = len(source), None, source.splitlines(keepends=True), label
     with blamed_on(label):
-        try:
-            guarded(lambda: exec(compile(source, label, "exec", dont_inherit=True), vars(module)))
-        except RulesFailed as failure:
-            raise InputError(f"the rules cannot be loaded: {failure}") from None
-        kind = _game_in(module, name)
+        kind = _game_in(_run(source, label), name)
         return outside_game(kind, checked_game_name(kind), source)
 
 
-def from_class(kind: object) -> OutsideGame:
-    """Its source is the whole file that it is written in."""
-    if not (isinstance(kind, type) and issubclass(kind, Game)):
-        raise InputError(f"{kind!r} is not a class that extends trek.Game")
-    try:
-        path = Path(inspect.getfile(kind))
-    except (TypeError, OSError):
-        raise InputError(
-            f"save {kind.__name__} in a file, so that its games can be replayed"
-        ) from None
+def from_class(given: object) -> OutsideGame:
+    """Its whole file is run afresh, so that what plays is what a verifier will run."""
+    kind, path = _class_and_file(given)
     source = read_source(path)
     with blamed_on(path):
-        return outside_game(kind, checked_game_name(kind), source)
+        found = _game_in(_run(source, str(path)), checked_game_name(kind))
+        if found.__qualname__ != kind.__qualname__:
+            raise InputError(
+                f"its game is {found.__name__}; give {kind.__name__} a `name` of its own, and "
+                "put it at the top level of the file"
+            )
+        return outside_game(found, checked_game_name(found), source)
 
 
 def installed_names() -> list[str]:
@@ -71,7 +63,38 @@ def from_entry_point(name: str) -> OutsideGame:
             loaded = guarded(points[name].load)
         except RulesFailed as failure:
             raise InputError(f"the rules cannot be loaded: {failure}") from None
-        return from_class(_game_in(loaded, None) if isinstance(loaded, ModuleType) else loaded)
+        given = _game_in(loaded, None) if isinstance(loaded, ModuleType) else loaded
+        kind, path = _class_and_file(given)
+        return outside_game(kind, checked_game_name(kind), read_source(path))
+
+
+def _run(source: str, label: str) -> ModuleType:
+    module = ModuleType(f"trek_rules_{digest_of(source).hex()[:16]}")
+    vars(module)["print"] = _print_aside
+    # For dataclasses and copying, and for tracebacks that show these very lines.
+    sys.modules[module.__name__] = module
+    linecache.cache[label] = len(source), None, source.splitlines(keepends=True), label
+    try:
+        guarded(lambda: exec(compile(source, label, "exec", dont_inherit=True), vars(module)))
+    except RulesFailed as failure:
+        raise InputError(f"the rules cannot be loaded: {failure}") from None
+    return module
+
+
+def _print_aside(*values: object, file: Any = None, **how: Any) -> None:
+    """On stdout it would spoil a command's JSON, or a bot's answers."""
+    print(*values, file=file or sys.stderr, **how)
+
+
+def _class_and_file(kind: object) -> tuple[type[Game], Path]:
+    if not (isinstance(kind, type) and issubclass(kind, Game)):
+        raise InputError(f"{kind!r} is not a class that extends trek.Game")
+    try:
+        return kind, Path(inspect.getfile(kind))
+    except (TypeError, OSError):
+        raise InputError(
+            f"save {kind.__name__} in a file, so that its games can be replayed"
+        ) from None
 
 
 def _game_in(module: ModuleType, name: str | None) -> type[Game]:

@@ -20,6 +20,7 @@ class Usage(NamedTuple):
     events: int = 0
     event_bytes: int = 0
     view_bytes: int = 0
+    action_bytes: int = 0
 
 
 class State(NamedTuple):
@@ -41,7 +42,7 @@ class OutsideRules:
         self.game = game
 
     def start(self, deal: Dice, dice: Dice) -> tuple[State, list[Event]]:
-        return guarded(self._step, Usage(), "start", deal, dice)
+        return guarded(self._step, Usage(), 0, "start", deal, dice)
 
     def legal(self, state: State) -> Mapping[int, list[str]]:
         return state.legal
@@ -52,7 +53,8 @@ class OutsideRules:
     def apply(
         self, state: State, actions: Mapping[int, str], dice: Dice
     ) -> tuple[State, list[Event]]:
-        return guarded(self._step, state.usage, "apply", state.own, dict(actions), dice)
+        played = len("".join(actions.values()).encode())
+        return guarded(self._step, state.usage, played, "apply", state.own, dict(actions), dice)
 
     def view(self, state: State, seat: int | None) -> View:
         return View(json=state.views.get(seat) or guarded(self._view, state.own, seat))
@@ -76,7 +78,9 @@ class OutsideRules:
     def _view(self, own: Any, seat: int | None) -> str:
         return values.view_json(self.game.view(own, seat))
 
-    def _step(self, used: Usage, method: str, *arguments: object) -> tuple[State, list[Event]]:
+    def _step(
+        self, used: Usage, action_bytes: int, method: str, *arguments: object
+    ) -> tuple[State, list[Event]]:
         game = self.game
         own, events = values.state_and_events(getattr(game, method)(*arguments), method)
         legal = values.legal_actions(game.legal(own), game.seats)
@@ -86,6 +90,7 @@ class OutsideRules:
             used.events + len(events),
             used.event_bytes + sum(map(len, events)),
             used.view_bytes + len(views[None]),
+            used.action_bytes + action_bytes,
         )
         _check(usage, over=not legal)
         standing = None if legal else self.rank(own)._replace(ending=ENDING_OVER)
@@ -110,6 +115,11 @@ def _check(usage: Usage, over: bool) -> None:
         raise BadValue(
             f"the game's events pass the limit of {limits.MAX_GAME_EVENTS:,} or "
             f"{size(limits.MAX_GAME_EVENTS_BYTES)}; tell less, or end sooner"
+        )
+    if usage.action_bytes > limits.MAX_GAME_ACTIONS_BYTES:
+        raise BadValue(
+            f"the game's actions pass the limit of {size(limits.MAX_GAME_ACTIONS_BYTES)} in all; "
+            "list shorter ones, or end sooner"
         )
     if usage.view_bytes > limits.MAX_GAME_VIEWS_BYTES:
         raise BadValue(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
-from inspect import cleandoc
+from inspect import cleandoc, signature
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +79,7 @@ def outside_game(
         try:
             return rules(guarded(_set_up, kind, chosen, seats))
         except RulesFailed as failure:
-            raise InputError(f"the rules of {name} cannot be set up: {failure}") from None
+            raise InputError(f"the rules of {name} cannot be set up: {failure}") from failure
 
     return OutsideGame(
         name=name,
@@ -111,6 +111,8 @@ def _set_up(kind: type[Game], options: dict[str, Any], seats: int) -> Game:
 def _check_members(kind: type[Game]) -> None:
     if missing := sorted(kind.__abstractmethods__):
         raise InputError(f"{kind.__name__} lacks {', '.join(f'`{each}`' for each in missing)}")
+    for method in Game.__abstractmethods__:
+        _check_arguments(kind, method)
     low, high = kind.min_seats, kind.max_seats
     if not (type(low) is type(high) is int and 2 <= low <= high <= limits.MAX_SEATS):
         raise InputError(
@@ -124,6 +126,14 @@ def _check_members(kind: type[Game]) -> None:
         raise InputError(f"`aim` is over {_MAX_AIM} characters; put the rest in `rules_page`")
     if not isinstance(kind.secret_actions, bool):
         raise InputError("`secret_actions` must be True or False")
+
+
+def _check_arguments(kind: type[Game], method: str) -> None:
+    names = list(signature(getattr(Game, method)).parameters)
+    try:
+        signature(getattr(kind.__new__(kind), method)).bind(*names[1:])
+    except TypeError:
+        raise InputError(f"`{method}` must begin `def {method}({', '.join(names)}):`") from None
 
 
 def _defaults(kind: type[Game]) -> dict[str, Any]:

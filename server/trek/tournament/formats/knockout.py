@@ -46,13 +46,15 @@ class Knockout(Format):
             rounds.append([self._winner(table, points, withdrawn) for table, points in tables])
         return rounds
 
-    def lots(self, history: History, withdrawn: Collection[str] = ()) -> Iterator[Lot]:
-        """Each table that was played and stands level."""
+    def lots(
+        self, history: History, withdrawn: Collection[str] = (), unplayed: bool = False
+    ) -> Iterator[Lot]:
+        """Each table that stands level: with `unplayed`, even one where no game has counted."""
         for number, winners in enumerate(self.winners(history, withdrawn)):
             played = history[number]
             for table, winner in enumerate(winners):
                 bots, points = played.round.tables[table], played.points[table]
-                if played.games[table][0] and level(points[0]) == level(points[1]):
+                if (unplayed or played.games[table][0]) and level(points[0]) == level(points[1]):
                     loser = bots[bots[0] == winner]
                     if winner and loser not in withdrawn:
                         yield Lot(number, table, winner, loser)
