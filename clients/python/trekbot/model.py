@@ -1,5 +1,6 @@
 """The forward model: the referee's own rules, from a position that a seat can work out."""
 
+import json
 from collections.abc import Hashable, Mapping, Sequence
 from random import Random
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -98,8 +99,10 @@ class Model:
         game = game_of(name, options)
         version = version or game.version
         if name not in GAMES:  # JSON lines give only the digest, and the rules know the rest
+            from trek.games.outside.values import canonical
+
             given, options = options, game.options()
-            options.outside.json = given.outside.json
+            options.outside.json = canonical(json.loads(given.outside.json), "options")
         rules = game.rules(options, seats, version)
         self._spectator = rules.spectator() if name in GAMES else None
         if self._spectator is None:
