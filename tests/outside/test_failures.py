@@ -1,5 +1,8 @@
 """Rules that fail in a real game are the host's fault."""
 
+import subprocess
+import sys
+
 import pytest
 
 import trek
@@ -42,6 +45,18 @@ def test_the_game_stops_unrated_and_is_still_a_sound_log(where, secret, tmp_path
     story = str(trek.replay("last", db=db))
     assert "stopped unrated" in story and "broken" not in story
     assert "Verified up to the stop, which is the host's word" in story
+
+
+def test_a_debugger_still_works_after_rules_ran_away(tmp_path):
+    program = (
+        "import sys, trek, trek.games.outside.limits as limits\n"
+        "limits.MAX_SECONDS = 0.3\n"
+        f"[game] = trek.play({TWO!r}, game=sys.argv[1])\n"
+        "sys.settrace(lambda *_: None)\n"
+        "(lambda: print(game.status))()\n"
+    )
+    command = [sys.executable, "-c", program, rules_file(tmp_path, FAILURES["loop"])]
+    assert subprocess.check_output(command, text=True, timeout=60) == "stopped\n"
 
 
 def test_a_tournament_goes_on_and_counts_only_the_rest(trekctl, tmp_path):

@@ -4,6 +4,7 @@ import ctypes
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import ParamSpec, TypeVar
@@ -44,7 +45,7 @@ def guarded(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         finally:
             with _lock:
                 if _is_overdue(_ticks.pop(thread)):
-                    _raise_in(thread, None)
+                    _clear_pending(thread)
     except BadValue as error:
         raise RulesFailed(str(error)) from None
     except _RanAway as error:
@@ -72,10 +73,17 @@ def _is_overdue(ticks: int) -> bool:
     return ticks * _TICK_SECONDS > limits.MAX_SECONDS
 
 
-def _raise_in(thread: int, error: type[BaseException] | None) -> None:
-    """With None, takes back one that has not arrived. A signal would reach only the main thread."""
-    given = ctypes.py_object(error) if error else None
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), given)
+def _interrupt(thread: int) -> None:
+    """A signal would reach only the main thread."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_RanAway))
+
+
+def _clear_pending(thread: int) -> None:
+    """Lets an interruption arrive here. Taking one back makes Python 3.11 hang in a debugger."""
+    with suppress(_RanAway):
+        _interrupt(thread)
+        while True:
+            pass
 
 
 @cache
@@ -87,6 +95,6 @@ def _start_watchdog() -> None:
                 for thread in list(_ticks):
                     _ticks[thread] += 1
                     if _is_overdue(_ticks[thread]):
-                        _raise_in(thread, _RanAway)
+                        _interrupt(thread)
 
     threading.Thread(target=watch, name="rules-watchdog", daemon=True).start()
