@@ -222,8 +222,9 @@ def test_a_person_plays_by_name_before_number_and_gives_open_orders(trekctl, tmp
     assert "coins: 30, 30" in told and "'-2' is not one of these" in told
     game = "--game", EXAMPLES / "harvest.py", "--option", "rounds=2"
     trekctl("play", "human", TWO[0], *game, input="NN.W\n2\n")
-    rows = trek.decisions(tmp_path / "trek.db")
-    assert [row.action for row in rows if row.bot == "human"] == ["2", "NN.W", "NESW"]
+    for name, actions in ("sealed_bids.py", ["2"]), ("harvest.py", ["NN.W", "NESW"]):
+        rows = trek.decisions(tmp_path / "trek.db", game=EXAMPLES / name)
+        assert [row.action for row in rows if row.bot == "human"] == actions
 
 
 def test_check_debug_and_logs(trekctl, tmp_path):
@@ -265,8 +266,8 @@ def test_a_replay_for_one_seat_hides_the_other_seats_secret_actions(tmp_path):
     [game] = trek.play(TWO, game=rules_file(tmp_path, "secret_actions = True"))
     replay = trek.replay(game, seat=0)
     assert [[bool(each.action) for each in step.answers] for step in replay] == [[True, False]] * 3
-    assert str(replay).count("random-2 plays in secret") == 3
-    assert "random-2 played in secret" in str(trek.replay(game, seat=0, step=1))
+    assert str(replay).count(f"{game.players[1]} plays in secret") == 3
+    assert f"{game.players[1]} played in secret" in str(trek.replay(game, seat=0, step=1))
     assert "in secret" not in str(trek.replay(game))
 
 

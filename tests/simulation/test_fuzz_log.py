@@ -13,9 +13,10 @@ from tests import fake_time
 from tests.scripted import CRASH, ILLEGAL, SILENT, Scripted
 from tests.simulation.fuzzing import JSON_TEXTS, values_of
 from tests.simulation.outside import OUTSIDE, trusted
+from trek.errors import InputError
 from trek.games.registry import MissingRules
 from trek.log.export import export_lines
-from trek.match.chain import head, link, unchain
+from trek.match.chain import LATEST_FORMAT, head, link, unchain
 from trek.match.setup import clock_with, run_seed
 from trek.table.play import play_game
 from trek.v1.game_pb2 import ENDING_STOPPED
@@ -65,6 +66,9 @@ def verifies(tmp_path_factory):
         try:
             return bool(trek.verify(path, **receipt))
         except MissingRules:  # it names other rules now
+            return False
+        except InputError as error:
+            assert log[0].started.format > LATEST_FORMAT and "newer trekctl" in str(error)
             return False
 
     return verify

@@ -50,19 +50,19 @@ def test_a_notebook_shows_each_seats_own_view_and_secret_actions(page, tmp_path)
     (tmp_path / "notebook.html").write_text(replay._repr_html_())
     page.goto((tmp_path / "notebook.html").as_uri())
     viewer, [step] = page.frame_locator("iframe"), replay.steps
-    action = step.answers[1].action
+    hidden, action = (each.action for each in trek.replay(result).steps[0].answers)
     kept = [str(card) for card in step.view["hand"] if action != f"card {card}"]
     expect(viewer.locator(".own .chips li")).to_have_text(kept)
     expect(viewer.locator("#fields tbody .name")).to_have_text(result.players)
     expect(viewer.locator("#answers .chosen")).to_have_text([action])
     expect(viewer.locator("#log")).to_contain_text(action)
-    expect(viewer.locator("#player")).not_to_contain_text(step.answers[0].action)
+    expect(viewer.locator("#player")).not_to_contain_text(hidden)
     viewer.locator("#viewer").select_option("public")
     expect(viewer.locator("#player")).not_to_contain_text("card 10")
     expect(viewer.locator(".own")).to_have_count(0)
     viewer.locator("#viewer").select_option("all")
     expect(viewer.locator(".own")).to_have_count(2)
-    expect(viewer.locator("#log")).to_contain_text(step.answers[0].action)
+    expect(viewer.locator("#log")).to_contain_text(hidden)
 
 
 def test_an_awkward_game_is_published_and_fits_a_phone(page, live, tmp_path):
