@@ -29,6 +29,11 @@ def test_typing_is_forgiven(typed, action):
     assert read_action(typed, LEGAL) == action
 
 
+def test_where_actions_are_numbers_a_number_means_only_itself():
+    meant = [read_action(typed, ["pass", "0", "2", "17"]) for typed in ("2", "1", "3", "p")]
+    assert meant == ["2", None, None, "pass"]
+
+
 @pytest.mark.parametrize("game", ["tricky-trek", "echo-tango"])
 def test_a_person_plays_with_no_clock_and_no_fault_for_a_typo(trekctl, game):
     arguments = "--game", game, "--seed", 3, "--move-ms", 1, "--bank-ms", 0, "--json"

@@ -162,6 +162,11 @@ FAULTS = {
         "`apply` must be able to play it",
         method("allows", "return action.startswith('card')"),
     ),
+    "allows a fraction": (
+        "allows",
+        "`apply` must be able to play it",
+        method("allows", "return 0 < float(action) < 1"),
+    ),
     "words that fail": (
         "describe_event",
         "KeyError: 'wins'",
@@ -205,6 +210,14 @@ def test_each_fault_is_told_with_its_mend(fault, tmp_path, request):
     found = trek.check_game(rules_file(tmp_path, members), games=3)
     assert not found and [problem.kind for problem in found.problems] == [kind]
     assert words in found.problems[0].message
+
+
+def test_rules_that_read_a_file_fail_even_in_its_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "map.txt").write_text("...")
+    path = rules_file(tmp_path, "board = __import__('pathlib').Path('map.txt').read_text()")
+    [problem] = trek.check_game(path, games=3).problems
+    assert "read no files" in problem.message and "map.txt" in problem.message
 
 
 def test_rules_that_run_away_are_cut_short_and_the_line_is_named(tmp_path, monkeypatch):

@@ -219,6 +219,7 @@ def test_workers_play_the_same_games_where_nothing_can_be_remembered(trekctl, tm
 def test_a_person_plays_by_name_before_number_and_gives_open_orders(trekctl, tmp_path):
     game = "--game", EXAMPLES / "sealed_bids.py", "--option", "lots=1"
     told = trekctl("play", "human", TWO[0], *game, input="-2\n2\n").stderr
+    assert " 1) " not in told
     assert "coins: 30, 30" in told and "'-2' is not one of these" in told
     game = "--game", EXAMPLES / "harvest.py", "--option", "rounds=2"
     trekctl("play", "human", TWO[0], *game, input="NN.W\n2\n")

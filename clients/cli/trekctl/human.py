@@ -29,14 +29,11 @@ _HELP = "Type an action's number, its name, or the start of each word. `quit` le
 
 
 def read_action(typed: str, legal: Sequence[str]) -> str | None:
-    """The one action meant: `3`, `Mouse`, `pig + mouse` and `m p` will all do.
-
-    An action's own name wins over a number on the menu.
-    """
+    """The one action meant: `3`, `Mouse`, `pig + mouse` and `m p` will all do."""
     if own := [typed] if typed in legal else [a for a in legal if a.lower() == typed.lower()]:
         return own[0] if len(own) == 1 else None
     words = re.findall(r"[^\W_]+", typed.lower())
-    numbered = {str(number): action for number, action in enumerate(legal, 1)}
+    numbered = _numbered(legal)
     if len(words) == 1 and words[0] in numbered and not typed.startswith("-"):
         return numbered[words[0]]
     meant = [
@@ -44,8 +41,16 @@ def read_action(typed: str, legal: Sequence[str]) -> str | None:
         for action in legal
         if len(parts := re.findall(r"[^\W_]+", action.lower())) == len(words)
         and any(all(map(str.startswith, parts, order)) for order in (words, words[::-1]))
+        and not action.isdecimal()  # 1 is not short for 17
     ]
     return meant[0] if len(meant) == 1 and words else None
+
+
+def _numbered(legal: Sequence[str]) -> dict[str, str]:
+    """None are numbered if an action is itself a number, which would then mean two things."""
+    if any(map(str.isdecimal, legal)):
+        return {}
+    return {str(number): action for number, action in enumerate(legal, 1)}
 
 
 class Terminal:
@@ -128,7 +133,8 @@ async def _read_stdin() -> bytes:
 
 
 def _menu(legal: Sequence[str]) -> list[str]:
-    items = [f"{number:3}) {action}" for number, action in enumerate(legal[:_MOST_LISTED], 1)]
+    numbered = [f"{number:>3}) {action}" for number, action in _numbered(legal).items()]
+    items = (numbered or [f"  {action}" for action in legal])[:_MOST_LISTED]
     if len(legal) > _MOST_LISTED:
         items.append(f"and {len(legal) - _MOST_LISTED:,} more")
     width = max(map(len, items)) + 1

@@ -40,8 +40,8 @@ _NUDGES, _MOST_PLACES = 24, 12
 _HASH_SEEDS = (1, 2, 3)
 
 _REPEATABLE = (
-    "Take all chance from `deal` and `dice`, never from `random` or the time, and keep nothing in "
-    "the class or the module between calls."
+    "Take all chance from `deal` and `dice`, never from `random` or the time, read no files, and "
+    "keep nothing in the class or the module between calls."
 )
 _ANY_ORDER = (
     "A set's order and hash() differ from one Python to the next: use sorted(), a list or a dict. "

@@ -1,5 +1,6 @@
 """Tries the methods that an outside game need not have. A problem's kind is the method's name."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 
@@ -27,21 +28,9 @@ _MOST_POSITIONS = 30
 _HOUSE_STEPS = 20
 _MEMBERS = ["secret_actions", "min_seats", "max_seats", "defaults", "rules_page", "allows"]
 _MEMBERS += ["describe_event", "draw_view", "guess_state", "greedy_player", "search_player"]
-_JUNK = ["", " ", "0", "-1", "1e9", "9" * 30, "nan", "\n", "\0", "é🙂", "²", "x" * 10_000]
-_JUNK += [
-    "null",
-    "[]",
-    "{}",
-    "[[]]",
-    "[null]",
-    '{"a":1}',
-    '"a"',
-    "[" * 5000,
-    ",",
-    ";",
-    ":",
-    "a b c",
-]
+_JUNK = ["", " ", "\n", "\0", "é🙂", "x" * 10_000, ",", ";", ":", "a b c"]
+_JUNK += ["0", "-1", "+1", "01", "0.5", "1e0", "1e9", "9" * 30, "nan", "inf", "²"]
+_JUNK += ["null", "true", "[]", "{}", "[[]]", "[null]", '{"a":1}', '"a"', "[" * 5000]
 
 
 def problems(game: OutsideGame, options: Options, sample: Sample) -> Iterator[tuple[str, str]]:
@@ -107,6 +96,7 @@ def _near_misses(action: str, dice: Dice) -> list[str]:
         f"{action} {action}",
         f"{action}\n",
         action.swapcase(),
+        *(re.sub(r"\d+", number, action, count=1) for number in (r"\g<0>.0", r"0\g<0>")),
         *changed,
     ]
 

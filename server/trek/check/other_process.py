@@ -5,7 +5,8 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import chdir, redirect_stdout
+from tempfile import TemporaryDirectory
 
 from trek.check.playouts import Sample, Sight, transcript
 from trek.errors import RulesFailed, TrekError
@@ -38,7 +39,12 @@ def transcripts_elsewhere(
 
 def _main() -> None:
     name, options, source, samples = pickle.load(sys.stdin.buffer)
-    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):  # noqa: PTH123
+    with (
+        open(os.devnull, "w") as nowhere,  # noqa: PTH123
+        redirect_stdout(nowhere),
+        TemporaryDirectory() as empty,
+        chdir(empty),  # a verifier has none of the files that are beside the rules
+    ):
         game = trust_source(source, f"{name}.py", name) if source else game_of(name, options)
         played = [transcript(game.rules(options, each.seats), each) for each in samples]
     pickle.dump(played, sys.stdout.buffer)
