@@ -2,7 +2,6 @@
 
 import asyncio
 import datetime
-import functools
 import json
 import shlex
 import subprocess
@@ -16,14 +15,6 @@ from trek.bots.spec import parse_spec
 from trek.match.chain import head
 from trek.seats.local import open_bot
 from trek.table.play import play_game
-
-
-def on_loop(test):
-    @functools.wraps(test)
-    def run(*args, **kwargs):
-        asyncio.run(test(*args, **kwargs))
-
-    return run
 
 
 def assert_told_once(printed, record):
@@ -41,7 +32,6 @@ def assert_told_once(printed, record):
 
 
 @pytest.mark.parametrize("max_games", [1, 6])
-@on_loop
 async def test_plays_both_games_with_a_true_forward_model_and_keeps_receipts(tmp_path, max_games):
     async with hosted(tmp_path, TELLTALE % max_games, TREK_RECEIPTS="receipts") as guest:
         records = []
@@ -60,7 +50,6 @@ async def test_plays_both_games_with_a_true_forward_model_and_keeps_receipts(tmp
 
 
 @pytest.mark.parametrize("max_games", [1, 2])
-@on_loop
 async def test_goes_on_in_the_same_game_wherever_the_stream_drops(tmp_path, max_games):
     # (what is on its way, at which step, whether it arrives before the stream drops)
     drops = [
@@ -111,7 +100,6 @@ def swap_own_commitment(message):
         (swap_own_commitment, 2, "changed or dropped this bot's commitment"),
     ],
 )
-@on_loop
 async def test_a_lying_host_is_caught(tmp_path, lie, max_games, complaint):
     async with hosted(tmp_path, TELLTALE % max_games) as guest:
         guest.meddle = lie
@@ -121,7 +109,6 @@ async def test_a_lying_host_is_caught(tmp_path, lie, max_games, complaint):
     assert guest.stderr == f"trekbot: game g, step 0: the host {complaint}\n"
 
 
-@on_loop
 async def test_slow_thinking_holds_back_no_other_game(tmp_path):
     source = """
 import os, time, trekbot
@@ -142,7 +129,6 @@ trekbot.run(choose, max_games=2)
         assert (await slow).result.faults == [0, 0]
 
 
-@on_loop
 async def test_prints_are_out_before_the_answer(tmp_path):
     async with hosted(tmp_path) as guest:
         printed_by_then = []
@@ -158,7 +144,6 @@ async def test_prints_are_out_before_the_answer(tmp_path):
         ("None", 2, "TypeError: the bot must return one of ['butterfly', "),
     ],
 )
-@on_loop
 async def test_a_failing_bot_ends_with_its_traceback(tmp_path, choose, max_games, last_line):
     source = f"import trekbot; trekbot.run(lambda turn: {choose}, max_games={max_games})"
     async with hosted(tmp_path, source) as guest:
@@ -169,7 +154,6 @@ async def test_a_failing_bot_ends_with_its_traceback(tmp_path, choose, max_games
     assert guest.stderr.splitlines()[-1].startswith(last_line)
 
 
-@on_loop
 async def test_a_wrong_token_gets_one_line(tmp_path):
     async with hosted(tmp_path, TREK_TOKEN="barley") as guest:
         assert await guest.exit() == 1
@@ -177,14 +161,12 @@ async def test_a_wrong_token_gets_one_line(tmp_path):
     assert line.endswith("did not accept the token: unknown or revoked token")
 
 
-@on_loop
 async def test_connects_through_a_unix_socket(tmp_path):
     async with hosted(tmp_path, listen=f"unix:{tmp_path.parent}/python.sock") as guest:
         await guest.dismiss()
     assert guest.stderr == "trekbot: the host says goodbye: that was all\n"
 
 
-@on_loop
 async def test_uses_tls_when_given_a_ca_and_no_proxy_for_loopback(tmp_path):
     key, certificate = self_signed()
     (tmp_path / "ca.pem").write_bytes(certificate)
@@ -216,7 +198,6 @@ def self_signed():
     )
 
 
-@on_loop
 async def test_speaks_json_lines_when_there_is_no_server(tmp_path):
     def started(source):
         return open_bot(parse_spec(shlex.join([sys.executable, "-c", source]), tmp_path), CLOCK)
@@ -273,7 +254,6 @@ trekbot.run(choose, on_start=on_start, on_end=on_end)
 
 
 @pytest.mark.parametrize("transport", ["grpc", "lines"])
-@on_loop
 async def test_reads_an_outside_game_as_dicts_and_plays_any_text(tmp_path, transport):
     if transport == "grpc":
         async with hosted(tmp_path, OUTSIDE_TELLTALE) as guest:
