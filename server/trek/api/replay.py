@@ -114,7 +114,7 @@ def _replayed(links: Sequence[Link], seat: int | None, step: int | None) -> Repl
     started = opening(log)
     check_seat(seat, len(started.players))
     verified = seat is not None or _has_rules(started)
-    steps, view = _played_again(links, log, seat) if verified else _as_logged(log)
+    steps, view = _played_again(links, seat) if verified else _as_logged(log)
     if step is not None and step not in range(len(steps)):
         had = f"steps 0 to {len(steps) - 1}" if steps else "no steps: nobody had to decide"
         raise InputError(f"--step {step}: this game has {had}")
@@ -139,12 +139,10 @@ def _has_rules(started: Started) -> bool:
     return True
 
 
-def _played_again(
-    links: Sequence[Link], log: Sequence[LogEvent], seat: int | None
-) -> tuple[list[Step], Json]:
+def _played_again(links: Sequence[Link], seat: int | None) -> tuple[list[Step], Json]:
     replayer = Replayer(links)
     referee, steps = replayer.referee, []
-    shown = (each.resolved for each in opened_log(log, seat) if each.HasField("resolved"))
+    shown = (each.resolved for each in opened_log(replayer.log, seat) if each.HasField("resolved"))
     for _, resolved in zip(replayer.steps(), shown, strict=False):
         legal = {each: list(referee.legal[each]) for each in referee.legal if seat in (None, each)}
         steps.append(_step(legal, plain_unwrapped(_view(referee, seat)), resolved))

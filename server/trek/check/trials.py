@@ -80,10 +80,10 @@ async def check_bot(
 
     def report(trial: str, found: list[Finding]) -> None:
         warned = {finding.kind for finding in findings if not finding.is_problem}
-        # A trial that broke off must not look passed, though one traceback is enough.
-        again = [Finding(trial, "rules", f"{NOT_THE_BOT}.") for f in found if f.kind == "rules"]
+        broke_off_again = "rules" in warned and any(each.kind == "rules" for each in found)
         found = [finding for finding in found if finding.kind not in warned]
-        found += again if "rules" in warned else []
+        if broke_off_again:  # it must not look passed, though one traceback is enough
+            found.append(Finding(trial, "rules", f"{NOT_THE_BOT}."))
         findings.extend(found)
         on_trial(trial, found)
 
