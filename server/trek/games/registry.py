@@ -155,5 +155,6 @@ def _recalled(name: str, options: Options) -> "OutsideGame":
     raise MissingRules(
         f"the rules of {quoted(name)}, with the SHA-256 {digest.hex()[:16]}..., are not among "
         f"those that you trust{other}. They are a Python program: get that file (from an arena, "
-        "with `trekctl rules GAME_ID`), read it, and pass `--rules FILE` to verify or connect"
+        "with `trekctl rules GAME_ID`), read it, and pass `--rules FILE` to verify, replay or "
+        "connect"
     )
