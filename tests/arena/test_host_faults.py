@@ -63,6 +63,7 @@ async def test_games_wait_for_the_host_and_the_rest_go_on(
         await submitted(visit, tmp_path)
         guest = visit.guest("bo")
         guest.going.clear()
+        await until(lambda: guest.session.welcome)  # or ann would begin against the house
         await visit.call("StartTournament", settings=cup("ann", "bo", "builtin:random"))
         await until(lambda: guest.turns)
     (begun,) = games_in(db, status="running")
