@@ -70,9 +70,9 @@ async def test_goes_on_in_the_same_game_wherever_the_stream_drops(tmp_path, max_
             step = getattr(getattr(message, kind), "step", None)
             if drops and drops[0][0] == kind and (step is None or step >= drops[0][1]):
                 if drops.pop(0)[2]:
-                    guest._line.send(message)
-                guest.servicer.hang_up()
-                guest.detach(guest._line)
+                    guest._stream.send(message)
+                guest.servicer.end_streams()
+                guest.detach(guest._stream)
                 return True
             return False
 

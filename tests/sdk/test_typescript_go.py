@@ -162,12 +162,12 @@ async def test_goes_on_in_the_same_game_wherever_the_stream_drops(telltale, tmp_
     def drop(message):
         kind = message.WhichOneof("kind")
         step = getattr(getattr(message, kind), "step", 0)
-        if not (guest._line and drops and drops[0][0] == kind and step >= drops[0][1]):
+        if not (guest._stream and drops and drops[0][0] == kind and step >= drops[0][1]):
             return False
         if drops.pop(0)[2]:
-            guest._line.send(message)
-        guest.servicer.hang_up()
-        guest.detach(guest._line)
+            guest._stream.send(message)
+        guest.servicer.end_streams()
+        guest.detach(guest._stream)
         return True
 
     async with seated(telltale, tmp_path) as guest:

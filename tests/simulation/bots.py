@@ -56,12 +56,12 @@ class Honest(Dialler):
 
     def _swap(self):
         """Its owner updates it, or goes back to the old client."""
-        if (line := self.line) and not self.world.calm:
+        if (stream := self.stream) and not self.world.calm:
             self._old = not self._old
             self.world.trouble("old client" if self._old else "new client", self._name)
-            line.cut()
+            stream.cut()
             self.restart()
-            self.lost(line)
+            self.lost(stream)
         if self._old and not self.world.calm:
             self._update_later()
 

@@ -17,7 +17,7 @@ class Dialler:
     def __init__(self, run, entrant, door, sealed_by_host=False):
         self.run, self.world, self.entrant = run, run.world, entrant
         self.sealed_by_host = sealed_by_host
-        self.line = None
+        self.stream = None
         # The stream that the host has taken up last.
         self.accepted = None
         self._door = door
@@ -38,15 +38,15 @@ class Dialler:
         self._sent.clear()
 
     def stop(self):
-        self.stopped, self.line = True, None
+        self.stopped, self.stream = True, None
 
     def delay(self):
         slow = self._flaky and self.world.happens(0.03)
         return self.world.random.random() * (0.3 if slow else _DELAY)
 
     def send(self, request):
-        world, line = self.world, self.line
-        if line is None:
+        world, stream = self.world, self.stream
+        if stream is None:
             return
         if world.happens(self.run.weather.duplicate):
             world.trouble("duplicate", self.entrant.name)
@@ -55,22 +55,22 @@ class Dialler:
             request = PlayRequest(messages=[*request.messages, *again.messages])
         else:
             self._sent.append(request)
-        line.to_host(request)
-        self.maybe_drop(line)
+        stream.to_host(request)
+        self.maybe_drop(stream)
 
-    def maybe_drop(self, line):
+    def maybe_drop(self, stream):
         world = self.world
         awake = world.now - world.paused
         if awake >= self._safe_until and world.happens(self.run.weather.disconnect):
             self._safe_until = awake + (0 if self._flaky else _STEADY_SECONDS)
             world.trouble("disconnect", self.entrant.name)
-            line.cut()
-            self.lost(line)
+            stream.cut()
+            self.lost(stream)
 
-    def lost(self, line):
-        if line is not self.line:
+    def lost(self, stream):
+        if stream is not self.stream:
             return
-        world, self.line = self.world, None
+        world, self.stream = self.world, None
         away = world.random.random() * _REDIAL
         if self._flaky and world.happens(0.15):
             away = world.random.choice([0.15, 0.15, 1, 4])
@@ -85,17 +85,17 @@ class Dialler:
         if (bot := self._door()) is None:
             self.world.after(self.world.random.uniform(0.1, _BACKOFF), self._dial)
         else:
-            self.line = Line(self, bot)
-            self.line.to_host(self.hello())
+            self.stream = Stream(self, bot)
+            self.stream.to_host(self.hello())
 
 
-class Line:
-    """One stream. To the host it is a `trek.seats.stream.Line`."""
+class Stream:
+    """One stream. To the host it is a `trek.seats.stream.Stream`."""
 
     def __init__(self, dialler, bot):
         self._dialler, self._bot, self._world = dialler, bot, dialler.world
         self._process = self._world.process
-        self._process.on_death.append(self.hang_up)
+        self._process.on_death.append(self.close)
         self._opened = self._world.now
         self._ended = False
         # Whether its hello lacked `outside_games`.
@@ -120,7 +120,7 @@ class Line:
         if world.happens(dialler.run.weather.duplicate / 4):
             self._batch.messages.append(message)
 
-    def hang_up(self):
+    def close(self):
         if not self._ended:
             self._ended = True
             self._world.at(max(self._to_bot, self._world.now), self._dialler.lost, self)
@@ -134,14 +134,14 @@ class Line:
         """Some of what is on its way still arrives. The host may notice long after the bot."""
         world = self._world
         self._cut_at = world.now + world.random.random() * _DELAY
-        world.at(self._cut_at + world.random.choice([0, 0, 0.5]), self._process.post, self.hang_up)
+        world.at(self._cut_at + world.random.choice([0, 0, 0.5]), self._process.post, self.close)
 
     def _reach_bot(self, response):
         if response is self._batch:
             self._batch = None
-        if self._dialler.line is self:
+        if self._dialler.stream is self:
             self._dialler.maybe_drop(self)
-        if self._dialler.line is self:
+        if self._dialler.stream is self:
             self._dialler.receive(response)
 
     def _reach_host(self, request, due):
@@ -153,7 +153,7 @@ class Line:
             dialler.accepted = self
             if older and not older._ended:
                 self._bot.say_goodbye("a newer connection has taken over")
-                older.hang_up()
+                older.close()
         self._world.note(f"from {dialler.entrant.name}:", request.SerializeToString(), request)
         for message in request.messages:
             if message.HasField("hello"):

@@ -31,13 +31,13 @@ from trek.v1.game_pb2 import Player
 SEED = SALT = bytes(32)
 
 
-class Line(list):
+class Stream(list):
     send = list.append
 
     def __init__(self, bot, *game_ids, outside_games=True):
         bot.attach(self, pb.Hello(protocol=1, game_ids=game_ids, outside_games=outside_games))
 
-    def hang_up(self):
+    def close(self):
         pass
 
     def heard(self, kind):
@@ -53,11 +53,11 @@ async def playing(path, write=None, started=None):
             store.write = lambda work: write(real, work)
         arena = Arena(store, Policy(LadderRules([], 2, 0, SLOW_CLOCK), 60, 1, submissions=False))
         ann = arena.scheduler.remote("ann")
-        line, started, finished = Line(ann), started or setup(move_ms=60_000), []
+        stream, started, finished = Stream(ann), started or setup(move_ms=60_000), []
         owner = SimpleNamespace(finished=finished.append)
         arena.scheduler.start(started, SEED, [ann, Scripted("bob")], owner)
-        await until(lambda: line.heard("turn"))
-        yield arena, ann, line, finished
+        await until(lambda: stream.heard("turn"))
+        yield arena, ann, stream, finished
         await arena.close()
 
 
@@ -81,7 +81,7 @@ def test_a_missed_end_has_the_events_of_missed_turns_too():
     async def play():
         ann = StreamBot(Player(name="ann"))
         record = await play_game(setup(move_ms=10, bank_ms=0), SEED, [ann, Scripted("bob")])
-        return record, Line(ann, record.started.game_id).heard("end")
+        return record, Stream(ann, record.started.game_id).heard("end")
 
     record, (end,) = fake_time.run(play())
     assert (end.first_event, end.events[:]) == (0, events_of(record))
@@ -89,9 +89,9 @@ def test_a_missed_end_has_the_events_of_missed_turns_too():
 
 def test_a_stopping_arena_does_not_tell_a_bot_to_forget_its_game(tmp_path):
     async def play():
-        async with playing(tmp_path / "trek.db") as (arena, ann, line, _):
+        async with playing(tmp_path / "trek.db") as (arena, ann, stream, _):
             await arena.close()
-            return Line(ann, line.heard("start")[0].game_id, "other").heard("welcome")
+            return Stream(ann, stream.heard("start")[0].game_id, "other").heard("welcome")
 
     assert asyncio.run(play())[0].unknown_game_ids == ["other"]
 
@@ -106,14 +106,14 @@ def test_failed_writes_that_took_effect_break_no_game_off(tmp_path, monkeypatch,
             raise StorageError("disk I/O error")
 
     async def play():
-        async with playing(tmp_path / "trek.db", write) as (_, ann, line, finished):
+        async with playing(tmp_path / "trek.db", write) as (_, ann, stream, finished):
             [seat] = ann.seats.values()
             seat.sink.crashed("it gives up")
             await until(lambda: finished)
-            return line
+            return stream
 
-    line = asyncio.run(play())
-    assert len(line.heard("start")) == len(line.heard("end")) == 1
+    stream = asyncio.run(play())
+    assert len(stream.heard("start")) == len(stream.heard("end")) == 1
     assert "broke off" not in caplog.text
 
 
@@ -126,11 +126,11 @@ def test_a_game_that_broke_off_as_its_end_was_stored_still_gives_a_receipt(tmp_p
             raise MemoryError
 
     async def play():
-        async with playing(tmp_path / "trek.db", write) as (_, ann, line, finished):
+        async with playing(tmp_path / "trek.db", write) as (_, ann, stream, finished):
             [seat] = ann.seats.values()
             seat.sink.crashed("it gives up")
             await until(lambda: finished)
-            return line.heard("end"), finished
+            return stream.heard("end"), finished
 
     (end,), (record,) = asyncio.run(play())
     assert end.head == record.links[-1][1]
@@ -144,7 +144,7 @@ def test_an_older_client_that_took_over_hears_no_end_of_an_outside_game(tmp_path
         started.options.CopyFrom(game.options())
         async with playing(tmp_path / "trek.db", started=started) as (_, ann, _, finished):
             await until(lambda: finished)
-            return [Line(ann, started.game_id, outside_games=new) for new in (False, True)]
+            return [Stream(ann, started.game_id, outside_games=new) for new in (False, True)]
 
     with trusted(tmp_path):
         old, new = asyncio.run(play())

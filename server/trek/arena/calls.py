@@ -48,11 +48,11 @@ class EntrantStreams(PlayServicer):
 
     def end_revoked(self) -> None:
         """With no goodbye: the bot comes back, and is told that its token is no good."""
-        for bot, line in self._lines.items():
+        for bot, stream in self._streams.items():
             caller = self._openers[bot]
             unchanged = self._arena.admitted.get(caller.name) == caller.token_hash
             if not unchanged and not self._access.is_valid(caller):
-                line.hang_up()
+                stream.close()
 
     def _bot_of(self, token: str) -> StreamBot | None:
         holder = entrants.holder(self._arena.store.on_loop, entrants.token_hash(token))

@@ -16,7 +16,7 @@ from trek.match.chain import head, unchain
 from trek.match.replay import public_events
 from trek.proof import leaves
 from trek.reporting import ignore
-from trek.seats.stream import Line, StreamBot
+from trek.seats.stream import Stream, StreamBot
 from trek.table.clock import slow_clock
 from trek.table.seat import TOO_OLD, AnswerSink, BrokenBot, Seat
 from trek.v1.game_pb2 import FAULT_KIND_ABSENT, Player
@@ -142,16 +142,16 @@ class RemoteBot(StreamBot):
         end = GameEnd(game_id=game_id, result=log[-1].ended.result, events=events, head=head(links))
         return self._signed(end)
 
-    def attach(self, line: Line, hello: Hello) -> None:
+    def attach(self, stream: Stream, hello: Hello) -> None:
         self._claimed = self.booked.intersection(hello.game_ids) - self.seats.keys()
         self.revoked = False
         self._wait.arrived(self.player.name)
-        super().attach(line, hello)
+        super().attach(stream, hello)
         self._moved(self)
 
-    def detach(self, line: Line) -> None:
+    def detach(self, stream: Stream) -> None:
         was_connected = self.connected.is_set()
-        super().detach(line)
+        super().detach(stream)
         if was_connected and not self.connected.is_set():
             self.restart_wait()
             self._moved(self)

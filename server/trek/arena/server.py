@@ -99,7 +99,7 @@ async def serving(path: Path, listen: ListenConfig, policy: Policy) -> AsyncIter
             upkeep.cancel()
             access.closed = True
             await arena.close()
-            streams.hang_up()
+            streams.end_streams()
             await stop_server(server, _GRACE_SECONDS)
 
 

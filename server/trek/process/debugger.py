@@ -54,7 +54,7 @@ class Debugger:
                 await asyncio.wait([lending])
 
     async def _lend(self, listener: socket.socket, may_stop: Callable[[], bool]) -> None:
-        """To one thread or process at a time, until it hangs up."""
+        """To one thread or process at a time, until it disconnects."""
         loop = asyncio.get_running_loop()
         while True:
             bot, _ = await loop.sock_accept(listener)

@@ -3,12 +3,12 @@
 import sys
 
 if sys.platform == "win32":
-    from trek.process.windows.helpers import helper_options, noted_socket, socket_note
+    from trek.process.windows.helpers import helper_options, share_socket, shared_socket
     from trek.process.windows.pipes import PipeFrom, PipeTo
     from trek.process.windows.supervised import SupervisedProcess
     from trek.process.windows.terminal import prompt_listener, terminal_lent
 else:
-    from trek.process.posix.helpers import helper_options, noted_socket, socket_note
+    from trek.process.posix.helpers import helper_options, share_socket, shared_socket
     from trek.process.posix.pipes import PipeFrom, PipeTo
     from trek.process.posix.supervised import SupervisedProcess
     from trek.process.posix.terminal import prompt_listener, terminal_lent
@@ -18,8 +18,8 @@ __all__ = [
     "PipeTo",
     "SupervisedProcess",
     "helper_options",
-    "noted_socket",
     "prompt_listener",
-    "socket_note",
+    "share_socket",
+    "shared_socket",
     "terminal_lent",
 ]

@@ -11,7 +11,7 @@ from trek.bots.spec import BotSpec
 from trek.process.debugger import Debugger
 from trek.seats.play_service import PlayServicer, new_server, stop_server
 from trek.seats.program import HANG_CHECK_SECONDS, Program
-from trek.seats.stream import Line, StreamBot
+from trek.seats.stream import Stream, StreamBot
 from trek.table.clock import fair_clock
 from trek.table.seat import AnswerSink, Seat
 from trek.v1.game_pb2 import Clock
@@ -68,8 +68,8 @@ class GrpcChildBot(StreamBot):
     def asked(self, game_id: str, step: int) -> None:
         self._owed[game_id] = step
 
-    def attach(self, line: Line, hello: Hello) -> None:
-        super().attach(line, hello)
+    def attach(self, stream: Stream, hello: Hello) -> None:
+        super().attach(stream, hello)
         self.program.greeted()
         self._note_change()
 

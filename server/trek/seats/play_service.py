@@ -86,45 +86,45 @@ def bearer_token(context: Context) -> str:
 class PlayServicer:
     def __init__(self, bot_for_token: Callable[[str], StreamBot | None]) -> None:
         self._bot_for_token = bot_for_token
-        self._lines: dict[StreamBot, _GrpcLine] = {}
+        self._streams: dict[StreamBot, _GrpcStream] = {}
 
     def add_to(self, server: grpc.aio.Server) -> None:
-        """Not with the generated function, since a line writes bytes rather than messages."""
+        """Not with the generated function, since a stream writes bytes rather than messages."""
         play: Any = grpc.stream_stream_rpc_method_handler(self.Play, PlayRequest.FromString)
         handler = grpc.method_handlers_generic_handler("trek.v1.PlayService", {"Play": play})
         server.add_generic_rpc_handlers([handler])
 
-    def hang_up(self) -> None:
-        """Ends every stream with no goodbye, so that the bots come back."""
-        for line in self._lines.values():
-            line.hang_up()
+    def end_streams(self) -> None:
+        """With no goodbye, so that the bots come back."""
+        for stream in self._streams.values():
+            stream.close()
 
     async def Play(self, request_iterator: AsyncIterator[PlayRequest], context: Context) -> None:
         bot = self._bot_for_token(bearer_token(context))
         if bot is None:
             await context.abort(grpc.StatusCode.UNAUTHENTICATED, "unknown or revoked token")
             return
-        if older := self._lines.get(bot):
+        if older := self._streams.get(bot):
             bot.say_goodbye("a newer connection with the same token has taken over")
-            older.hang_up()
-        line = self._lines[bot] = _GrpcLine()
-        reader = asyncio.create_task(line.read(context, bot))
-        writer = asyncio.create_task(line.write(context))
+            older.close()
+        stream = self._streams[bot] = _GrpcStream()
+        reader = asyncio.create_task(stream.read(context, bot))
+        writer = asyncio.create_task(stream.write(context))
         try:
-            await line.ended.wait()
+            await stream.ended.wait()
             # A goodbye should get out, but a peer that does not read is not waited for.
             await asyncio.wait([writer], timeout=1)
         finally:
-            bot.detach(line)
-            if self._lines.get(bot) is line:
-                del self._lines[bot]
+            bot.detach(stream)
+            if self._streams.get(bot) is stream:
+                del self._streams[bot]
             reader.cancel()
             writer.cancel()
-        if line.complaint:
-            await context.abort(*line.complaint)
+        if stream.complaint:
+            await context.abort(*stream.complaint)
 
 
-class _GrpcLine:
+class _GrpcStream:
     def __init__(self) -> None:
         self.ended = asyncio.Event()
         # Why the host ends the stream, if the bot is the cause.
@@ -137,7 +137,7 @@ class _GrpcLine:
     def send(self, message: HostMessage) -> None:
         if len(self._backlog) >= MAX_BACKLOG:
             self.complaint = grpc.StatusCode.RESOURCE_EXHAUSTED, "you are not reading"
-            self.hang_up()
+            self.close()
         elif not self.ended.is_set():
             if not self._backlog:
                 self._wake.set()
@@ -146,7 +146,7 @@ class _GrpcLine:
             if not message.HasField("refusal"):
                 self._credit += 1
 
-    def hang_up(self) -> None:
+    def close(self) -> None:
         self.ended.set()
         self._wake.set()
 
@@ -201,4 +201,4 @@ class _GrpcLine:
         except Exception:
             logger.exception("the stream of %r failed", bot.player.name)
         finally:
-            self.hang_up()
+            self.close()

@@ -27,12 +27,12 @@ MAX_GAMES = 256
 _MAX_ID_LENGTH = 64
 
 
-class Line(Protocol):
+class Stream(Protocol):
     """One open stream, from the host's side. Neither method blocks."""
 
     def send(self, message: HostMessage) -> None: ...
 
-    def hang_up(self) -> None:
+    def close(self) -> None:
         """Ends the stream once what was sent has gone out."""
 
 
@@ -47,7 +47,7 @@ class StreamBot(Bot):
         self.seats: dict[str, StreamSeat] = {}
         self.outside_games = False
         self._max_games = max_games
-        self._line: Line | None = None
+        self._stream: Stream | None = None
         self._last_sink: AnswerSink | None = None
         # Recent ends and the events before each, for a bot whose stream dropped as they went out.
         self._ends: OrderedDict[str, tuple[list[Event], GameEnd]] = OrderedDict()
@@ -60,8 +60,8 @@ class StreamBot(Bot):
 
     def send(self, message: HostMessage) -> None:
         """With no stream open the message is dropped: a reconnect repeats what still matters."""
-        if self._line is not None:
-            self._line.send(message)
+        if self._stream is not None:
+            self._stream.send(message)
 
     def output(self, text: str) -> None:
         """Its process's output goes to the game that it is answering, or last answered."""
@@ -69,10 +69,10 @@ class StreamBot(Bot):
             self._last_sink.output(text)
 
     def say_goodbye(self, reason: str) -> None:
-        if line := self._line:
-            line.send(HostMessage(goodbye=Goodbye(reason=reason)))
-            line.hang_up()
-            self.detach(line)
+        if stream := self._stream:
+            stream.send(HostMessage(goodbye=Goodbye(reason=reason)))
+            stream.close()
+            self.detach(stream)
 
     # Hooks for subclasses.
 
@@ -102,9 +102,9 @@ class StreamBot(Bot):
 
     # What a stream calls.
 
-    def attach(self, line: Line, hello: Hello) -> None:
+    def attach(self, stream: Stream, hello: Hello) -> None:
         self.say_goodbye("a newer connection with the same token has taken over")
-        self._line = line
+        self._stream = stream
         self.capacity = min(max(hello.max_games, 1), self._max_games)
         self.outside_games = hello.outside_games
         over = [game_id for game_id in hello.game_ids[:MAX_GAMES] if not self.expects(game_id)]
@@ -114,30 +114,30 @@ class StreamBot(Bot):
             max_games=self.capacity,
             unknown_game_ids=[game_id for game_id, end in ends.items() if end is None],
         )
-        line.send(HostMessage(welcome=welcome))
+        stream.send(HostMessage(welcome=welcome))
         for end in ends.values():
             if end is not None:
-                line.send(HostMessage(end=end))
+                stream.send(HostMessage(end=end))
         for seat in self.seats.values():
             seat.send(HostMessage(start=seat.start))
             seat.sink.repeat()
         self.connected.set()
 
-    def detach(self, line: Line) -> None:
-        if line is self._line:
-            self._line = None
+    def detach(self, stream: Stream) -> None:
+        if stream is self._stream:
+            self._stream = None
             self.connected.clear()
 
-    def receive(self, line: Line, message: BotMessage) -> None:
+    def receive(self, stream: Stream, message: BotMessage) -> None:
         """Takes one message from a stream. A wrong one is refused inside the stream."""
         kind = message.WhichOneof("kind")
         if kind == "hello" and message.hello.protocol == PROTOCOL:
-            if line is not self._line:
-                self.attach(line, message.hello)
+            if stream is not self._stream:
+                self.attach(stream, message.hello)
             return
-        if kind is None or kind == "hello" or line is not self._line:
+        if kind is None or kind == "hello" or stream is not self._stream:
             reason = f"begin with a hello for protocol {PROTOCOL}, then act, commit or reveal"
-            line.send(HostMessage(refusal=Refusal(kind=REFUSAL_KIND_MALFORMED, reason=reason)))
+            stream.send(HostMessage(refusal=Refusal(kind=REFUSAL_KIND_MALFORMED, reason=reason)))
             return
         answer = getattr(message, kind)
         game_id, step = answer.game_id, answer.step
@@ -162,7 +162,7 @@ class StreamBot(Bot):
                 kind=refused.kind,
                 reason=str(refused),
             )
-            line.send(HostMessage(refusal=refusal))
+            stream.send(HostMessage(refusal=refusal))
 
     def leave(self, game_id: str, end: GameEnd | None) -> None:
         seat = self.seats.pop(game_id)

@@ -7,7 +7,7 @@ import sys
 import threading
 from pathlib import Path
 
-from trek.process.starting import noted_socket
+from trek.process.starting import shared_socket
 from trek.process.system import lower_priority
 from trek.web.arena_link import VARIABLE, ArenaLink
 from trek.web.server import run
@@ -20,11 +20,11 @@ def _end_with_parent(pipe: int) -> None:
 
 if __name__ == "__main__":
     lower_priority()  # bots on the clock come first
-    if not (note := sys.stdin.buffer.readline()):
+    if not (line := sys.stdin.buffer.readline()):
         sys.exit()
     # Not as stdin: on Windows a read that waits there holds up any library that looks at it.
     from_parent = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_end_with_parent, args=[from_parent], daemon=True).start()
     link = json.loads(os.environ.pop(VARIABLE))
-    run(Path(sys.argv[1]), noted_socket(note), link and ArenaLink(**link))
+    run(Path(sys.argv[1]), shared_socket(line), link and ArenaLink(**link))

@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from trek.errors import InputError
 from trek.inputs.text import quoted
-from trek.process.starting import helper_options, socket_note
+from trek.process.starting import helper_options, share_socket
 from trek.web.app import create_app
 from trek.web.arena_link import VARIABLE, ArenaLink
 
@@ -112,7 +112,7 @@ async def _run_child(db_path: Path, listener: socket.socket, arena: ArenaLink | 
     )
     try:
         assert child.stdin
-        child.stdin.write(socket_note(listener, child.pid))
+        child.stdin.write(share_socket(listener, child.pid))
         return await child.wait()
     finally:
         with suppress(ProcessLookupError):

@@ -5,16 +5,16 @@ import socket
 from typing import Any
 
 
-def helper_options(line: socket.socket, **variables: str) -> dict[str, Any]:
-    """For `Popen` of `sys.executable`, which then gets no Ctrl-C. Follow it with `socket_note`."""
-    return {"env": os.environ | variables, "pass_fds": [line.fileno()], "start_new_session": True}
+def helper_options(sock: socket.socket, **variables: str) -> dict[str, Any]:
+    """For `Popen` of `sys.executable`, which then gets no Ctrl-C. Follow it with `share_socket`."""
+    return {"env": os.environ | variables, "pass_fds": [sock.fileno()], "start_new_session": True}
 
 
-def socket_note(line: socket.socket, pid: int) -> bytes:
+def share_socket(sock: socket.socket, pid: int) -> bytes:
     """The line to write to the helper's stdin."""
-    return b"%d\n" % line.fileno()
+    return b"%d\n" % sock.fileno()
 
 
-def noted_socket(note: bytes) -> socket.socket:
+def shared_socket(line: bytes) -> socket.socket:
     """In the helper."""
-    return socket.socket(fileno=int(note))
+    return socket.socket(fileno=int(line))

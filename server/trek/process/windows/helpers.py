@@ -9,7 +9,7 @@ from typing import Any
 assert sys.platform == "win32"
 
 
-def helper_options(line: socket.socket, **variables: str) -> dict[str, Any]:
+def helper_options(sock: socket.socket, **variables: str) -> dict[str, Any]:
     # A venv's python.exe is a launcher with an id of its own. multiprocessing skips it so.
     return {
         "executable": sys._base_executable,  # type: ignore[attr-defined]
@@ -18,9 +18,9 @@ def helper_options(line: socket.socket, **variables: str) -> dict[str, Any]:
     }
 
 
-def socket_note(line: socket.socket, pid: int) -> bytes:
-    return f"{line.share(pid).hex()}\n".encode()
+def share_socket(sock: socket.socket, pid: int) -> bytes:
+    return f"{sock.share(pid).hex()}\n".encode()
 
 
-def noted_socket(note: bytes) -> socket.socket:
-    return socket.fromshare(bytes.fromhex(note.decode()))
+def shared_socket(line: bytes) -> socket.socket:
+    return socket.fromshare(bytes.fromhex(line.decode()))

@@ -8,13 +8,13 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from trek.process.starting import helper_options, socket_note
+from trek.process.starting import helper_options, share_socket
 
 _HEADER_BYTES = 8
 
 
 def start_worker(module: str, **variables: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
-    line, theirs = socket.socketpair()
+    sock, theirs = socket.socketpair()
     with theirs:
         # -P keeps the user's folder off the import path.
         process = subprocess.Popen(
@@ -26,8 +26,8 @@ def start_worker(module: str, **variables: str) -> tuple[subprocess.Popen[bytes]
         assert process.stdin
         # If it has died already, its socket says so.
         with suppress(OSError), process.stdin as stdin:
-            stdin.write(socket_note(theirs, process.pid))
-    return process, line
+            stdin.write(share_socket(theirs, process.pid))
+    return process, sock
 
 
 def framed(message: object) -> bytes:

@@ -71,7 +71,7 @@ class _Worker:
     """It is sent a plan, then work. It ends, with its bots, when the socket closes."""
 
     def __init__(self, plan: bytes) -> None:
-        self._process, self._line = start_worker("trek.run.workers.worker_process")
+        self._process, self._sock = start_worker("trek.run.workers.worker_process")
         self.pid = self._process.pid
         # The last table that it was given, whose bots it has running.
         self.table: tuple[int, ...] = ()
@@ -102,12 +102,12 @@ class _Worker:
         finally:
             self._process.kill()
             self._process.wait()
-            self._line.close()
+            self._sock.close()
 
     async def _listen(self) -> None:
         try:
             with suppress(EOFError, OSError):
-                reader, self._writer = await asyncio.open_connection(sock=self._line, limit=1 << 22)
+                reader, self._writer = await asyncio.open_connection(sock=self._sock, limit=1 << 22)
                 self._writer.write(b"".join(self._unsent))
                 while True:
                     self._settle(await receive(reader))

@@ -40,7 +40,7 @@ class TaskPool:
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
         while not self._idle.empty():
-            self._idle.get().line.close()
+            self._idle.get().sock.close()
 
     def submit(self, task: Callable[[], T]) -> Future[T]:
         """Tasks start in this order. Each must be fit to pickle, and raise nothing."""
@@ -66,15 +66,15 @@ class _Worker:
         self._unsent = pickle.dumps(prepare)
         # It can import what the caller can, and is never told of the main script.
         path = os.pathsep.join(map(str, sys.path))
-        self._process, self.line = start_worker("trek.run.workers.task_process", PYTHONPATH=path)
+        self._process, self.sock = start_worker("trek.run.workers.task_process", PYTHONPATH=path)
         # A caller may have set a default, and a task may take long.
-        self.line.settimeout(None)
+        self.sock.settimeout(None)
 
     def call(self, task: Callable[[], T]) -> T:
         message, self._unsent = self._unsent + pickle.dumps(task), b""
         try:
-            self.line.sendall(message)
-            with self.line.makefile("rb") as answers:
+            self.sock.sendall(message)
+            with self.sock.makefile("rb") as answers:
                 answer: T = pickle.load(answers)
         except (EOFError, OSError, pickle.UnpicklingError):
             raise WorkerDied(
@@ -88,4 +88,4 @@ class _Worker:
         self._process.wait()
         # Whatever it started may still hold the other end.
         with suppress(OSError):
-            self.line.shutdown(socket.SHUT_RDWR)
+            self.sock.shutdown(socket.SHUT_RDWR)

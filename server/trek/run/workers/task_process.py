@@ -9,17 +9,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 
-from trek.process.starting import noted_socket
+from trek.process.starting import shared_socket
 
 
-def _serve(line: socket.socket) -> None:
-    line.settimeout(None)
+def _serve(sock: socket.socket) -> None:
+    sock.settimeout(None)
     tasks: SimpleQueue[Callable[[], object]] = SimpleQueue()
 
     def listen() -> None:
         """Ends the process when its parent goes, even in the middle of a task."""
         try:
-            with line.makefile("rb") as sent:
+            with sock.makefile("rb") as sent:
                 while True:
                     tasks.put(pickle.load(sent))
         finally:
@@ -28,10 +28,10 @@ def _serve(line: socket.socket) -> None:
     threading.Thread(target=listen, daemon=True).start()
     tasks.get()()
     while True:
-        line.sendall(pickle.dumps(tasks.get()()))
+        sock.sendall(pickle.dumps(tasks.get()()))
 
 
 if __name__ == "__main__":
     with suppress(ConnectionError):
-        if note := sys.stdin.buffer.readline():
-            _serve(noted_socket(note))
+        if line := sys.stdin.buffer.readline():
+            _serve(shared_socket(line))

@@ -11,7 +11,7 @@ from typing import Any
 
 from trek.errors import TrekError
 from trek.match.record import GameRecord
-from trek.process.starting import noted_socket
+from trek.process.starting import shared_socket
 from trek.run.lineup import Job, Lineup
 from trek.run.plan import Booking, Plan, Played
 from trek.run.workers.connection import framed, receive
@@ -21,8 +21,8 @@ from trek.run.workers.single_game import play_order
 _MOST_SECONDS = 2.0
 
 
-async def _serve(line: socket.socket) -> None:
-    reader, writer = await asyncio.open_connection(sock=line)
+async def _serve(sock: socket.socket) -> None:
+    reader, writer = await asyncio.open_connection(sock=sock)
     plan: Plan | None = await receive(reader)
     sent: asyncio.Queue[Any] = asyncio.Queue()
 
@@ -69,5 +69,5 @@ async def _play(plan: Plan, lineup: Lineup, chunk: Sequence[Booking]) -> Played:
 
 if __name__ == "__main__":
     with suppress(EOFError, ConnectionError):  # the parent went before it sent a plan
-        if note := sys.stdin.buffer.readline():
-            asyncio.run(_serve(noted_socket(note)))
+        if line := sys.stdin.buffer.readline():
+            asyncio.run(_serve(shared_socket(line)))

@@ -54,7 +54,7 @@ function keepFocusedRow(fresh) {
 
 /** Slides rows to where a change puts them. @param {() => void} change */
 function slideRows(change) {
-  const rows = [...document.querySelectorAll("[data-glides]")].filter(
+  const rows = [...document.querySelectorAll("[data-animated]")].filter(
     (row) => row instanceof HTMLElement,
   );
   const tops = rows.map((row) => row.offsetTop);
