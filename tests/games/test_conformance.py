@@ -18,7 +18,7 @@ from trek.games.registry import GAMES
 from trek.games.story import event_lines
 from trek.games.terminal import columns
 from trek.inputs.text import printable
-from trek.v1.game_pb2 import ENDING_ALL_OUT, ENDING_GOAL, ENDING_LIMIT, Event, Fault, Options
+from trek.v1.game_pb2 import ENDING_ALL_OUT, ENDING_GOAL, ENDING_LIMIT, Event, Fault, Options, View
 
 HERE = Path(__file__).parent
 # Options that reach the corners which the defaults seldom do.
@@ -77,6 +77,8 @@ def test_games_end_and_a_spectator_keeps_up(game, seats, seed, data):
             spectator.see(event)
         for seat in None, *actions:
             assert spectator.view(seat) == rules.view(state, seat)
+            rules.write_view(state, seat, written := View())
+            assert written == rules.view(state, seat)
             assert rules.plain_view(state, seat) == plain_unwrapped(rules.view(state, seat))
         standing = rules.standing(state)
         assert spectator.standing() == standing

@@ -13,10 +13,11 @@ from trek.bots.spec import parse_spec
 from trek.games.registry import find_game
 from trek.seats.local import open_bot
 from trek.seats.play_service import PlayServicer, new_server, stop_server
-from trek.seats.stream import StreamBot
+from trek.seats.stream import StreamBot, filled
 from trek.table.play import play_game
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.log_pb2 import Started
+from trek.v1.play_pb2 import HostMessage
 
 CLOCK = Clock(move_ms=60_000, startup_ms=60_000, reveal_ms=60_000, max_faults=3)
 TOKEN = "sesame"
@@ -92,13 +93,14 @@ class Guest(StreamBot):
     async def ready(self):
         await self.connected.wait()
 
-    def send(self, message):
+    def send(self, outgoing):
+        message = filled(HostMessage(), outgoing)
         if not self.meddle(message):
             super().send(message)
 
-    def receive(self, line, message):
+    def receive(self, stream, message):
         self.heard.append(message)
-        super().receive(line, message)
+        super().receive(stream, message)
 
     def play(self, game_id, game="tricky-trek", others=1, **options):
         bots = [self, *(house() for _ in range(others))]

@@ -1,7 +1,8 @@
 """Play streams with delays, duplicates and disconnects. Each direction keeps its order."""
 
 from tests.simulation.scenario import FLAKY
-from trek.v1.play_pb2 import PlayRequest, PlayResponse
+from trek.seats.stream import filled
+from trek.v1.play_pb2 import HostMessage, PlayRequest, PlayResponse
 
 # Twice all of these, with the time to think, is within a move's time.
 _DELAY, _REDIAL = 0.005, 0.015
@@ -105,7 +106,8 @@ class Stream:
         self._cut_at = float("inf")
         self._batch, self._batch_time = None, None
 
-    def send(self, message):
+    def send(self, outgoing):
+        message = filled(HostMessage(), outgoing)
         world, dialler = self._world, self._dialler
         if not self._process.alive:
             return

@@ -23,7 +23,7 @@ from trek.games.commitment import digest
 from trek.games.outside.loader import from_source
 from trek.log.database import StorageError
 from trek.seats.host_sealed import HostSealedSeat
-from trek.seats.stream import StreamBot
+from trek.seats.stream import StreamBot, filled
 from trek.table.play import play_game
 from trek.v1 import play_pb2 as pb
 from trek.v1.game_pb2 import Player
@@ -32,10 +32,11 @@ SEED = SALT = bytes(32)
 
 
 class Stream(list):
-    send = list.append
-
     def __init__(self, bot, *game_ids, outside_games=True):
         bot.attach(self, pb.Hello(protocol=1, game_ids=game_ids, outside_games=outside_games))
+
+    def send(self, outgoing):
+        self.append(filled(pb.HostMessage(), outgoing))
 
     def close(self):
         pass

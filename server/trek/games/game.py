@@ -113,6 +113,10 @@ class Rules(Protocol[S]):
     def view(self, state: S, seat: int | None) -> View:
         """The one way out for state: what a seat may see, or with None what anyone may."""
 
+    def write_view(self, state: S, seat: int | None, into: View) -> None:
+        """The same in its place in another message, for rules that can spare the copy."""
+        into.CopyFrom(self.view(state, seat))
+
     def plain_view(self, state: S, seat: int | None) -> dict[str, Any]:
         """The same as JSON values, for rules that can spare the message."""
         return plain_unwrapped(self.view(state, seat))

@@ -24,7 +24,7 @@ def game_start(referee: Referee, seat: int) -> GameStart:
 
 def turn(referee: Referee, seat: int, first_event: int, into: Turn | None = None) -> Turn:
     """Building it `into` its place in another message saves a copy."""
-    # Field by field, which takes less time than the constructor.
+    # Field by field and event by event, which takes less time than the constructor and `extend`.
     turn = Turn() if into is None else into
     turn.game_id = referee.game_id
     turn.seat = seat
@@ -33,8 +33,9 @@ def turn(referee: Referee, seat: int, first_event: int, into: Turn | None = None
     turn.time_ms = referee.move_us // 1000
     turn.bank_ms = referee.tallies[seat].bank_us // 1000
     turn.legal.extend(referee.legal[seat])
-    turn.view.CopyFrom(referee.rules.view(referee.state, seat))
-    turn.events.extend(referee.events[first_event:])
+    referee.rules.write_view(referee.state, seat, turn.view)
+    for event in referee.events[first_event:]:
+        turn.events.add().CopyFrom(event)
     turn.first_event = first_event
     return turn
 

@@ -118,7 +118,7 @@ class _FailedRules:
     def start(self, *arguments: Any, **named: Any) -> NoReturn:
         raise _LoggedFailure
 
-    legal = apply = view = plain_view = standing = start
+    legal = apply = view = write_view = plain_view = standing = start
 
 
 class _LoggedFailure(RulesFailed):

@@ -1,33 +1,21 @@
-"""The Play stream on grpc.aio: one reader, one writer and a bounded queue a stream."""
+"""The Play service on grpc.aio, and the server that carries it."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import grpc
-from google.protobuf.message import DecodeError
-from google.protobuf.wrappers_pb2 import BytesValue
 
+from trek.seats.grpc_stream import GrpcStream
 from trek.seats.stream import StreamBot
-from trek.v1.play_pb2 import HostMessage, PlayRequest
+from trek.v1.play_pb2 import PlayRequest, PlayResponse
 
 # A batch with the longest action for each of the most games that a stream can have.
 MAX_MESSAGE_BYTES = 5 << 20
-# Messages waiting for a bot that does not read. Past this its stream is dropped.
-MAX_BACKLOG = 4096
-# What a stream may send before it is slowed down: so many messages a second beyond one for each
-# that it was sent. An honest bot only answers, and so is never held back.
-UNASKED_PER_SECOND = 200
-_MAX_CREDIT = 2000
-_BATCH_MESSAGES = 256
-_BATCH_BYTES = 1 << 20
 _UNWIND_SECONDS = 2
 
 Context = grpc.aio.ServicerContext[Any, Any]
-
-logger = logging.getLogger("trek")
 
 
 class _Calls(grpc.aio.ServerInterceptor):
@@ -86,11 +74,13 @@ def bearer_token(context: Context) -> str:
 class PlayServicer:
     def __init__(self, bot_for_token: Callable[[str], StreamBot | None]) -> None:
         self._bot_for_token = bot_for_token
-        self._streams: dict[StreamBot, _GrpcStream] = {}
+        self._streams: dict[StreamBot, GrpcStream] = {}
 
     def add_to(self, server: grpc.aio.Server) -> None:
-        """Not with the generated function, since a stream writes bytes rather than messages."""
-        play: Any = grpc.stream_stream_rpc_method_handler(self.Play, PlayRequest.FromString)
+        """Not with the generated function, whose types want `Play` to be a generator."""
+        play: Any = grpc.stream_stream_rpc_method_handler(
+            self.Play, PlayRequest.FromString, PlayResponse.SerializeToString
+        )
         handler = grpc.method_handlers_generic_handler("trek.v1.PlayService", {"Play": play})
         server.add_generic_rpc_handlers([handler])
 
@@ -107,9 +97,9 @@ class PlayServicer:
         if older := self._streams.get(bot):
             bot.say_goodbye("a newer connection with the same token has taken over")
             older.close()
-        stream = self._streams[bot] = _GrpcStream()
-        reader = asyncio.create_task(stream.read(context, bot))
-        writer = asyncio.create_task(stream.write(context))
+        stream = self._streams[bot] = GrpcStream(bot, context)
+        reader = asyncio.create_task(stream.read())
+        writer = asyncio.create_task(stream.write())
         try:
             await stream.ended.wait()
             # A goodbye should get out, but a peer that does not read is not waited for.
@@ -122,83 +112,3 @@ class PlayServicer:
             writer.cancel()
         if stream.complaint:
             await context.abort(*stream.complaint)
-
-
-class _GrpcStream:
-    def __init__(self) -> None:
-        self.ended = asyncio.Event()
-        # Why the host ends the stream, if the bot is the cause.
-        self.complaint: tuple[grpc.StatusCode, str] | None = None
-        # Each is a PlayResponse of one message. Joined, they read as one that has them all.
-        self._backlog: list[bytes] = []
-        self._wake = asyncio.Event()
-        self._credit = float(_MAX_CREDIT)
-
-    def send(self, message: HostMessage) -> None:
-        if len(self._backlog) >= MAX_BACKLOG:
-            self.complaint = grpc.StatusCode.RESOURCE_EXHAUSTED, "you are not reading"
-            self.close()
-        elif not self.ended.is_set():
-            if not self._backlog:
-                self._wake.set()
-            # Field 1 of either is written alike, and this spares a copy of the message.
-            self._backlog.append(BytesValue(value=message.SerializeToString()).SerializeToString())
-            if not message.HasField("refusal"):
-                self._credit += 1
-
-    def close(self) -> None:
-        self.ended.set()
-        self._wake.set()
-
-    async def write(self, context: Context) -> None:
-        try:
-            while self._backlog or not self.ended.is_set():
-                if self._backlog:
-                    await context.write(self._next_batch())
-                else:
-                    self._wake.clear()
-                    await self._wake.wait()
-        except Exception:
-            pass  # grpc.aio has several errors for a peer that is gone
-        finally:
-            self.ended.set()
-
-    def _next_batch(self) -> bytes:
-        count = _BATCH_MESSAGES
-        while True:
-            batch = b"".join(self._backlog[:count])
-            if count == 1 or len(batch) <= _BATCH_BYTES:
-                del self._backlog[:count]
-                return batch
-            count //= 2
-
-    async def read(self, context: Context, bot: StreamBot) -> None:
-        time = asyncio.get_running_loop().time
-        last = time()
-        try:
-            while not self.ended.is_set():
-                try:
-                    request = await context.read()
-                except DecodeError:
-                    self.complaint = grpc.StatusCode.INVALID_ARGUMENT, "that is no PlayRequest"
-                    return
-                except Exception:
-                    return  # a dropped stream
-                if request is grpc.aio.EOF:
-                    return
-                now = time()
-                self._credit = min(self._credit + (now - last) * UNASKED_PER_SECOND, _MAX_CREDIT)
-                last = now
-                bot.new_batch()
-                for message in request.messages or [None]:
-                    self._credit -= 1
-                    if self._credit < 0:
-                        await asyncio.sleep(0.1)
-                        self._credit += 0.1 * UNASKED_PER_SECOND
-                        last = time()
-                    if message is not None and not self.ended.is_set():
-                        bot.receive(self, message)
-        except Exception:
-            logger.exception("the stream of %r failed", bot.player.name)
-        finally:
-            self.close()

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import Protocol
 
 from trek.match.messages import Question
@@ -26,11 +27,22 @@ from trek.v1.play_pb2 import (
 MAX_GAMES = 256
 _MAX_ID_LENGTH = 64
 
+# A message, or a function that builds it in its place in a batch, which spares a copy.
+Outgoing = HostMessage | Callable[[HostMessage], object]
+
+
+def filled(empty: HostMessage, outgoing: Outgoing) -> HostMessage:
+    if callable(outgoing):
+        outgoing(empty)
+    else:
+        empty.CopyFrom(outgoing)
+    return empty
+
 
 class Stream(Protocol):
     """One open stream, from the host's side. Neither method blocks."""
 
-    def send(self, message: HostMessage) -> None: ...
+    def send(self, outgoing: Outgoing) -> None: ...
 
     def close(self) -> None:
         """Ends the stream once what was sent has gone out."""
@@ -58,10 +70,10 @@ class StreamBot(Bot):
         seat.send(HostMessage(start=start))
         return seat
 
-    def send(self, message: HostMessage) -> None:
+    def send(self, outgoing: Outgoing) -> None:
         """With no stream open the message is dropped: a reconnect repeats what still matters."""
         if self._stream is not None:
-            self._stream.send(message)
+            self._stream.send(outgoing)
 
     def output(self, text: str) -> None:
         """Its process's output goes to the game that it is answering, or last answered."""
@@ -183,31 +195,29 @@ class StreamSeat(Seat):
         self._bot = bot
         self._game_id, self._options = start.game_id, start.options
 
-    def send(self, message: HostMessage) -> None:
+    def send(self, outgoing: Outgoing) -> None:
         """An older client that has taken the stream over is told nothing of an outside game."""
         if self._bot.can_play(self._options):
-            self._bot.send(message)
+            self._bot.send(outgoing)
 
     def ask(self, question: Question) -> None:
-        message = HostMessage()
-        question.message(message.turn)
-        self._send_turn(question, message)
+        self._send_turn(question, lambda message: question.message(message.turn))
 
     def turn(self, turn: Turn) -> None:
         self._send_turn(turn, HostMessage(turn=turn))
 
     def commitments(self, commitments: Commitments) -> None:
         self._bot.asked(self._game_id, commitments.step)
-        self.send(HostMessage(commitments=commitments))
+        self.send(lambda message: message.commitments.CopyFrom(commitments))
 
     def reveals(self, reveals: Reveals) -> None:
-        self.send(HostMessage(reveals=reveals))
+        self.send(lambda message: message.reveals.CopyFrom(reveals))
 
     def end(self, end: GameEnd | None) -> None:
         self._bot.leave(self._game_id, end)
 
-    def _send_turn(self, turn: Turn | Question, message: HostMessage) -> None:
+    def _send_turn(self, turn: Turn | Question, outgoing: Outgoing) -> None:
         if not self._bot.remote:  # an arena reads what an entrant missed from the log
             self.events_told[turn.first_event :] = turn.events
         self._bot.asked(self._game_id, turn.step)
-        self.send(message)
+        self.send(outgoing)

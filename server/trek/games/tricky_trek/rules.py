@@ -79,6 +79,9 @@ class TrickyTrek:
     def view(self, state: State, seat: int | None) -> View:
         return view_of(state, seat)
 
+    def write_view(self, state: State, seat: int | None, into: View) -> None:
+        view_of(state, seat, into)
+
     def plain_view(self, state: State, seat: int | None) -> dict[str, Any]:
         return seen_by(state, seat)
 

@@ -123,9 +123,18 @@ def seen_by(state: State, seat: int | None) -> dict[str, Any]:
     }
 
 
-def view_of(state: State, seat: int | None) -> View:
-    fields: Any = seen_by(state, seat)
-    return View(tricky_trek=fields)
+def view_of(state: State, seat: int | None, into: View | None = None) -> View:
+    """`seen_by` as a message. Field by field, which takes less time than the constructor."""
+    view = View() if into is None else into
+    seen = view.tricky_trek
+    seen.round = state.round
+    seen.row.extend(public_row(state))
+    seen.lions.extend(lions(state))
+    if seat is not None:
+        seen.stomach.extend(state.stomachs[seat])
+    for mover, animals in state.pending:
+        seen.pending.add(seat=mover).animals.extend(animals)
+    return view
 
 
 def standing_of(state: State) -> Standing:
