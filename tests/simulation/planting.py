@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import NamedTuple
 
 import pytest
@@ -36,8 +38,17 @@ def with_an_old_client(seed, ladder=False):
     return replace(scenario, field=[old, *rest], ladder=ladder)
 
 
+@cache
+def _import_the_host():
+    """A module first imported while a fault is planted could keep it, for every later test."""
+    for package in "arena", "log", "match", "proof", "seats", "table", "tournament":
+        for module in iter_modules(import_module(f"trek.{package}").__path__):
+            import_module(f"trek.{package}.{module.name}")
+
+
 def sow(monkeypatch, owner, name, fault):
     """Replaces `owner.name` with the function, which is given the real one first."""
+    _import_the_host()
     real = getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *args, **options: fault(real, *args, **options))
 
