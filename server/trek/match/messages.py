@@ -34,8 +34,9 @@ def turn(referee: Referee, seat: int, first_event: int, into: Turn | None = None
     turn.bank_ms = referee.tallies[seat].bank_us // 1000
     turn.legal.extend(referee.legal[seat])
     referee.rules.write_view(referee.state, seat, turn.view)
+    add_event = turn.events.add
     for event in referee.events[first_event:]:
-        turn.events.add().CopyFrom(event)
+        add_event().CopyFrom(event)
     turn.first_event = first_event
     return turn
 

@@ -163,7 +163,9 @@ class Referee:
                 self.events += outcome
             except RulesFailed as failure:
                 self.failure = failure
-        resolved.events.extend(self.events[first_event:])
+        add_event = resolved.events.add
+        for event in self.events[first_event:]:
+            add_event().CopyFrom(event)
         if self.is_outside:
             resolved.view = self._public_view()
             if self.secret_actions:

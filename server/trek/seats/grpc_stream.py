@@ -92,11 +92,12 @@ class GrpcStream:
             await asyncio.sleep(0)
 
     async def _write(self, batch: PlayResponse) -> None:
-        if (half := len(batch.messages) // 2) and batch.ByteSize() > _BATCH_BYTES:
+        data = batch.SerializeToString()
+        if len(data) > _BATCH_BYTES and (half := len(batch.messages) // 2):
             await self._write(PlayResponse(messages=batch.messages[:half]))
             await self._write(PlayResponse(messages=batch.messages[half:]))
         else:
-            await self._context.write(batch)
+            await self._context.write(data)
 
     async def read(self) -> None:
         bot = self._bot

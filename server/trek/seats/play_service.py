@@ -9,7 +9,7 @@ import grpc
 
 from trek.seats.grpc_stream import GrpcStream
 from trek.seats.stream import StreamBot
-from trek.v1.play_pb2 import PlayRequest, PlayResponse
+from trek.v1.play_pb2 import PlayRequest
 
 # A batch with the longest action for each of the most games that a stream can have.
 MAX_MESSAGE_BYTES = 5 << 20
@@ -77,10 +77,8 @@ class PlayServicer:
         self._streams: dict[StreamBot, GrpcStream] = {}
 
     def add_to(self, server: grpc.aio.Server) -> None:
-        """Not with the generated function, whose types want `Play` to be a generator."""
-        play: Any = grpc.stream_stream_rpc_method_handler(
-            self.Play, PlayRequest.FromString, PlayResponse.SerializeToString
-        )
+        """Not with the generated function, since a stream writes bytes rather than messages."""
+        play: Any = grpc.stream_stream_rpc_method_handler(self.Play, PlayRequest.FromString)
         handler = grpc.method_handlers_generic_handler("trek.v1.PlayService", {"Play": play})
         server.add_generic_rpc_handlers([handler])
 

@@ -93,6 +93,7 @@ class _GameLoop:
         self._links = links
         self._saved = len(links)
         self._journal = journal
+        self._loop = asyncio.get_running_loop()
         self._all_settled: asyncio.Future[None] | None = None
 
     def append(self, event: LogEvent) -> None:
@@ -206,7 +207,7 @@ class _GameLoop:
     async def _until_settled(self) -> None:
         for seat_state in self.seats:
             if seat_state.waiting:
-                self._all_settled = asyncio.get_running_loop().create_future()
+                self._all_settled = self._loop.create_future()
                 await self._all_settled
                 break
         for seat_state in self.seats:
