@@ -157,7 +157,7 @@ def test_a_slow_bot_takes_its_share_of_the_ladders_time(quick, least, most):
         )
         bots = [Absentee(Player(name=name, version="1")) for name in thinking]
         for _ in range(6000):
-            ladder.match(bots)
+            ladder.match(bots, len(bots))
             await asyncio.sleep(0.1)
 
     fake_time.run(play())
@@ -170,7 +170,7 @@ async def test_a_spare_core_is_offered_to_few_of_a_large_field(monkeypatch):
     monkeypatch.setattr(Absentee, "can_play", lambda *given: asked.append(1) or can_play(*given))
     rules = LadderRules([find_game("tricky-trek")], 2, 0.2, SLOW_CLOCK)
     bots = [Absentee(Player(name=str(number), version="1")) for number in range(1000)]
-    Ladder(scheduler, rules, Random(1)).match(bots)
+    Ladder(scheduler, rules, Random(1)).match(bots, len(bots))
     assert len(scheduler.playing) == 2 and len(asked) < 2 * len(bots)
 
 

@@ -1,7 +1,7 @@
 """Holds 5,000 connected bots, and has them all play. Run it as `python -m tests.bench.load`.
 
-A real `trekctl serve` on loopback, with the default clock, plays Swiss rounds among remote bots
-that each have a connection of their own. All of the bots live in this process.
+A real `trekctl serve` on loopback, with the default clock and ladder, plays Swiss rounds among
+remote bots that each have a connection of their own. All of the bots live in this process.
 """
 
 import argparse
@@ -24,14 +24,14 @@ _CUP_SIZE = 2500
 
 
 async def play(server, tokens, ca, options):
-    """Returns the bots, the most games that ran at once, and the seconds taken."""
+    """Until the server stops. Gives the bots, the most games at once, and its peak memory."""
     names = [name for name in tokens if name != "boss"]
     async with Visit(server.address, tokens, ca) as visit, asyncio.timeout(_PATIENCE):
         bots = [visit.guest(name, think=options.think_ms / 1000) for name in names]
         while not all(bot.session.welcome for bot in bots):
             await asyncio.sleep(0.1)
         terms = {"game": options.game, "deals": options.deals, "clock": DEFAULT_CLOCK}
-        began, at_once = time.perf_counter(), 0
+        at_once = 0
         cups = {f"cup-{n}": names[n : n + _CUP_SIZE] for n in range(0, len(names), _CUP_SIZE)}
         for name, field in cups.items():
             settings = cup(*field, name=name, format="swiss", rounds=1, **terms)
@@ -40,12 +40,12 @@ async def play(server, tokens, ca, options):
             while (await visit.call("GetTournament", name=name)).status == "running":
                 at_once = max(at_once, len(set().union(*(bot.games for bot in bots))))
                 await asyncio.sleep(1)
-        seconds = time.perf_counter() - began
         for name in cups:
             await visit.outcome(name)  # the standings take memory too
-        while any(bot.games for bot in bots):
-            await asyncio.sleep(0.1)
-    return bots, at_once, seconds
+        megabytes = peak_megabytes(server.process.pid)
+        server.process.terminate()  # it lets the ladder's games end
+        await asyncio.to_thread(server.process.wait, _PATIENCE)
+    return bots, at_once, megabytes
 
 
 def peak_megabytes(pid):
@@ -69,12 +69,12 @@ def main():
         tokens = enrol(db, *(f"bot-{number}" for number in range(options.bots)))
         cert, key = certificate(Path(folder))
         tls = [] if options.plain else ["--cert", cert, "--key", key]
-        with Server(db, "--no-ladder", *tls) as server:
-            bots, at_once, seconds = asyncio.run(
+        with Server(db, "--drain", _PATIENCE, *tls) as server:
+            began = time.perf_counter()
+            bots, at_once, megabytes = asyncio.run(
                 play(server, tokens, cert if tls else None, options)
             )
-            megabytes = peak_megabytes(server.process.pid)
-            stopped = server.stop()
+            seconds, stopped = time.perf_counter() - began, server.process.returncode
         games, faults = games_in(db, status="finished"), len(faults_in(db))
         verify = subprocess.run([TREKCTL, "verify", "--all", "--db", db], capture_output=True)
         errors = server.log.count(" ERROR ")
@@ -84,11 +84,15 @@ def main():
         end.head.hex() == heads.get(key) for b in bots for key, end in b.ends.items() if end
     )
     due, decisions = options.bots * options.deals, sum(game.decisions for game, _ in games)
+    fixtures = sum(game.origin == "tournament" for game, _ in games)
+    begun = set().union(*(bot.games | bot.ends.keys() for bot in bots))
+    places = sum(len(bot.games) + len(bot.ends) for bot in bots)
     room = min(options.bots // 2, MAX_GAMES_AT_ONCE)
     checks = {
         f"{options.bots:,} bots in {at_once:,} games at once": at_once >= room,
-        f"{len(games):,} of {due:,} games stored": len(games) == due,
-        f"{receipts:,} of {2 * due:,} receipts match the log": receipts == 2 * due,
+        f"{fixtures:,} of {due:,} tournament games stored": fixtures == due,
+        f"{len(games):,} of {len(begun):,} games stored, the ladder's too": heads.keys() == begun,
+        f"{receipts:,} of {places:,} receipts match the log": receipts == places >= 2 * due,
         f"{faults} faults": faults == 0,
         f"server at most {megabytes:.0f} MB (limit {MOST_MEGABYTES})": megabytes < MOST_MEGABYTES,
         "verify --all passes, and the server logged no error": not (

@@ -46,6 +46,9 @@ from trek.v1.log_pb2 import LogEvent, Ruling
 
 # The shortest and the longest time between two looks for games to start.
 _TICK_SECONDS, _IDLE_SECONDS = 0.005, 0.2
+# The ladder only fills spare time, since an event loop that it kept full would take in hardly any
+# new call or bot. A look starts so many of its games, or one if the loop has just run so late.
+_LADDER_STARTS, _LATE_SECONDS = 16, 0.01
 # How often it looks for what a command has written straight to the file.
 _REFRESH_SECONDS = 1.0
 
@@ -89,6 +92,7 @@ class Arena:
         self.admitted = entrants.valid_hashes(store.on_loop)
         self._ladder = Ladder(self.scheduler, policy.ladder)
         self.scheduler.on_arrival = self._welcome
+        self._is_busy = False
         self._rulings_heeded = 0
         self._season = seasons.at(store.on_loop)
         self._tasks: set[asyncio.Task[None]] = set()
@@ -260,7 +264,10 @@ class Arena:
         if not self.trouble:
             self._start_games()
         # With a large field, looking must not take the event loop from the games.
-        await asyncio.sleep(min(max(_TICK_SECONDS, 10 * (now() - began)), _IDLE_SECONDS))
+        rest = min(max(_TICK_SECONDS, 10 * (now() - began)), _IDLE_SECONDS)
+        due = now() + rest
+        await asyncio.sleep(rest)
+        self._is_busy = now() > due + _LATE_SECONDS
         with suppress(TimeoutError):
             async with asyncio.timeout(_IDLE_SECONDS):
                 await scheduler.changed.wait()
@@ -274,7 +281,8 @@ class Arena:
         has_cores = not any(each.short_of_cores for each in hosted)
         challenges.match(self.admitted, wanted, has_cores)
         has_cores = has_cores and not challenges.short_of_cores
-        self._ladder.match(self._ladder_field(wanted | challenges.wanted, has_cores))
+        present = self._ladder_field(wanted | challenges.wanted, has_cores)
+        self._ladder.match(present, 1 if self._is_busy else _LADDER_STARTS)
 
     def _ladder_field(self, wanted: set[Bot], has_cores: bool) -> list[Bot]:
         bots: list[Bot] = [bot for bot in self.scheduler.remotes.values() if bot.connected.is_set()]

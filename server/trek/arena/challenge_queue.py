@@ -8,9 +8,8 @@ from typing import Any
 
 from trek.arena.challenges import Challenge
 from trek.arena.remote_bot import RemoteBot
-from trek.arena.scheduler import Scheduler, house_bot
+from trek.arena.scheduler import Scheduler, spare_bots
 from trek.games.game import GameSpec
-from trek.games.outside.limits import MAX_SEATS
 from trek.inputs import times
 from trek.match.record import GameRecord
 from trek.match.setup import deal_seed, dice_seed, run_seed, seating
@@ -33,9 +32,7 @@ class ChallengeQueue:
         self.short_of_cores = False
         self._scheduler, self._clock = scheduler, clock
         self._options = {game.name: game.options() for game in games}
-        # For a game that needs more than two seats.
-        fillers = (house_bot("builtin:random", f"random-{n}") for n in range(2, MAX_SEATS))
-        self._fillers = {bot.player.name: bot for bot in fillers}
+        self._spares = {bot.player.name: bot for bot in spare_bots()}
         # By challenger, in the order of their turns.
         self._queues: dict[str, deque[_Game]] = {}
         # By id, each game under way with the time at which it started.
@@ -51,7 +48,7 @@ class ChallengeQueue:
         self._scheduler.changed.set()
 
     def resume(self, started: Started) -> None:
-        bots = [self._fillers.get(p.name) or self._scheduler.entrant(p) for p in started.players]
+        bots = [self._spares.get(p.name) or self._scheduler.entrant(p) for p in started.players]
         self._scheduler.resume(started, bots, self)
 
     def match(self, admitted: Collection[str], taken: Collection[Bot], has_cores: bool) -> None:
@@ -108,7 +105,7 @@ class ChallengeQueue:
 
     def _table(self, challenge: Challenge) -> list[Bot]:
         sides = map(self._scheduler.entrant, challenge.sides)
-        return [*sides, *self._fillers.values()][: challenge.seats]
+        return [*sides, *self._spares.values()][: challenge.seats]
 
     def _start(self, game: _Game, table: list[Bot]) -> None:
         challenge, place = game

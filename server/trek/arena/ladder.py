@@ -10,10 +10,9 @@ from itertools import takewhile
 from random import Random
 from typing import Any
 
-from trek.arena.scheduler import Scheduler, house_bot
+from trek.arena.scheduler import Scheduler, house_bot, spare_bots
 from trek.arena.submitted_bot import SubmittedBot
 from trek.games.game import HOUSE_BOTS, GameSpec
-from trek.games.outside.limits import MAX_SEATS
 from trek.log.archive import LocalArchive, Query
 from trek.log.database import Database
 from trek.log.index import FINISHED
@@ -94,8 +93,7 @@ class Ladder:
         self._now = asyncio.get_running_loop().time
         self._options = {game.name: game.options() for game in rules.games}
         self._house = {name: house_bot(f"builtin:{name}") for name in HOUSE_BOTS}
-        # For tables that a game's own house bots are too few to fill.
-        self._spares = [house_bot("builtin:random", f"random-{n}") for n in range(2, MAX_SEATS)]
+        self._spares = spare_bots()
         self._house |= {bot.player.name: bot for bot in self._spares}
         self._most_seats = max(map(rules.seats_at, rules.games), default=0)
         self._bots: defaultdict[_Key, _LadderBot] = defaultdict(_LadderBot)
@@ -146,8 +144,8 @@ class Ladder:
         bots = [self._house.get(p.name) or self._scheduler.entrant(p) for p in started.players]
         self._scheduler.resume(started, bots, self)
 
-    def match(self, present: Collection[Bot]) -> None:
-        """Starts a game for each of these that is free and has rested, the newest first."""
+    def match(self, present: Collection[Bot], most: int) -> None:
+        """Starts up to `most` games, for those that are free and have rested, the newest first."""
         if not self._rules.games:
             return
         scheduler, now = self._scheduler, self._now()
@@ -162,7 +160,7 @@ class Ladder:
         taken, left_waiting = set[Bot](), 0
         able = cache(lambda game: sum(self._can_play(other, game) for other in present))
         for bot in due:
-            if scheduler.is_full:
+            if scheduler.is_full or not most:
                 return
             if bot in taken or not (scheduler.has_cores_for([bot]) and scheduler.is_free(bot)):
                 continue
@@ -191,6 +189,7 @@ class Ladder:
                     if seated in free:
                         free.remove(seated)
                 self._start(table, game.name)
+                most -= 1
 
     def finished(self, record: GameRecord) -> None:
         assert record.result is not None

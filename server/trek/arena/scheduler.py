@@ -19,6 +19,7 @@ from trek.arena.store import Store
 from trek.arena.submitted_bot import SubmittedBot
 from trek.bots.spec import BotSpec, parse_spec
 from trek.errors import InputError, TrekError
+from trek.games.outside.limits import MAX_SEATS
 from trek.log import secrets
 from trek.log.archive import LocalArchive
 from trek.log.database import Database
@@ -356,6 +357,11 @@ def house_bot(run: str, name: str | None = None) -> Bot:
     spec = parse_spec(run, Path())
     assert spec.kind == "house"
     return ArenaHouseBot(replace(spec, name=name or spec.name))
+
+
+def spare_bots() -> list[Bot]:
+    """For the seats that a table's entrants and its game's own house bots leave empty."""
+    return [house_bot("builtin:random", f"random-{n}") for n in range(2, MAX_SEATS)]
 
 
 def _cores_needed(bots: Sequence[Bot]) -> int:
