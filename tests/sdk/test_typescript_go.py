@@ -188,11 +188,11 @@ async def test_a_commitment_lost_with_the_server_is_sent_again_unchanged(telltal
     async with seated(telltale, tmp_path, address) as guest:
         counts, receive = count_events(guest), guest.receive
 
-        def lose_first_commit(line, message):
+        def lose_first_commit(stream, message):
             if message.HasField("commit") and not lost.done():
                 lost.set_result(message)
             else:
-                receive(line, message)
+                receive(stream, message)
 
         guest.receive = lose_first_commit
         game = guest.play("g", max_rounds=3)

@@ -30,7 +30,7 @@ def finished_log(game: str | Path, db: Db | None) -> Iterator[list[Link]]:
 
 @contextmanager
 def stored_log(archive: Archive, game: str) -> Iterator[list[Link]]:
-    """As `finished_log`, for an id."""
+    """As `finished_log`, for an id. The caller must check the chain."""
     row = archive.find(game).game
     if row.status == RUNNING:
         raise InputError(f"game {row.game_id} is still running; try `trekctl watch`")

@@ -87,8 +87,8 @@ def unplayed(db: Database, now_ms: int) -> list[tuple[Challenge, int]]:
 
 def latest(db: Database, entrant: str | None, number: int) -> list[Challenge]:
     """Newest first: those by or of an entrant, or with None all. `number` picks one, unless 0."""
-    whose = "1" if entrant is None else "(entrant = ?1 OR opponent = ?1)"
-    return _where(db, f"{whose} AND ?2 IN (0, number)", entrant, number, limit=_LISTED)
+    whose = "? IS NULL" if entrant is None else "? IN (entrant, opponent)"
+    return _where(db, f"{whose} AND ? IN (0, number)", entrant, number, limit=_LISTED)
 
 
 def listed(db: Database, challenge: Challenge, now_ms: int) -> pb.Challenge:

@@ -100,9 +100,9 @@ def set_label(db: Database, entrant: str, version: str, label: str) -> None:
 def _take_label_from_others(db: Database, entrant: str, version: str) -> None:
     """Only a good version does, so that a broken upload leaves a label where it was."""
     db.sql.execute(
-        "DELETE FROM labels WHERE entrant = ?1 AND version != ?2"
-        " AND label = (SELECT label FROM labels WHERE entrant = ?1 AND version = ?2)",
-        [entrant, version],
+        "DELETE FROM labels WHERE entrant = :entrant AND version != :version"
+        " AND label = (SELECT label FROM labels WHERE entrant = :entrant AND version = :version)",
+        {"entrant": entrant, "version": version},
     )
 
 

@@ -111,7 +111,10 @@ class Rules(Protocol[S]):
         """Plays one action for each asked seat, and on until someone must decide again."""
 
     def view(self, state: S, seat: int | None) -> View:
-        """The one way out for state: what a seat may see, or with None what anyone may."""
+        """What a seat may see, or with None what anyone may. No other state gets out.
+
+        The next two are quicker forms of it, which tests/games/test_conformance.py holds equal.
+        """
 
     def write_view(self, state: S, seat: int | None, into: View) -> None:
         """The same in its place in another message, for rules that can spare the copy."""

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import chain
 
 from trek.log import rulings, secrets, tournaments, tree
 from trek.log.archive import LocalArchive
@@ -118,19 +116,15 @@ def _insert_rows(db: Database, key: int | None, game: Listing, faults: Sequence[
 
 
 def _insert_links(db: Database, key: int, links: Sequence[Link], first: int) -> None:
-    """Many rows to a statement take a third of the time of `executemany`."""
+    """Many rows to a statement take less time than `executemany`."""
     for at in range(0, len(links), _LINKS_A_STATEMENT):
         some = links[at : at + _LINKS_A_STATEMENT]
-        # sqlite3 binds a bytearray at once, but first looks for an adapter for bytes.
-        blobs = map(bytearray, chain.from_iterable(some))
-        db.sql.execute(_insert_events(len(some)), [key, first + at, *blobs])
-
-
-@cache
-def _insert_events(count: int) -> str:
-    """Its parameters are the game's key, the first number, and then each link's two blobs."""
-    rows = (f"(?1, ?2 + {row}, ?{2 * row + 3}, ?{2 * row + 4})" for row in range(count))
-    return f"INSERT INTO events (game_key, seq, data, hash) VALUES {', '.join(rows)}"
+        values: list[object] = []
+        for seq, (data, digest) in enumerate(some, first + at):
+            # sqlite3 binds a bytearray at once, but first looks for an adapter for bytes.
+            values += key, seq, bytearray(data), bytearray(digest)
+        rows = ", ".join(["(?, ?, ?, ?)"] * len(some))
+        db.sql.execute(f"INSERT INTO events (game_key, seq, data, hash) VALUES {rows}", values)
 
 
 def _insert_all(db: Database, insert: str, key: int, rows: Sequence[tuple[object, ...]]) -> None:

@@ -85,7 +85,7 @@ class Child:
 
     def read_stderr(self) -> None:
         """Takes in what is waiting there, which was written before whatever stdout just gave."""
-        data = None if self._stderr.is_empty() else self._stderr.read(_PIPE_BYTES)
+        data = self._stderr.read(_PIPE_BYTES) if self._stderr.may_have_data() else None
         if data:
             self._on_text(self._decode(data))
         elif data is not None:

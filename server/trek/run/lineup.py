@@ -139,12 +139,12 @@ class Lineup:
         return record
 
     def _games_at_once(self, indexes: Sequence[int], bots: Sequence[Bot]) -> int:
-        outside = (
+        capacities = (
             bot.capacity
             for index, bot in zip(indexes, bots, strict=True)
             if self._specs[index].kind != "house"
         )
-        return 1 if self._fresh_process else min(outside, default=1)
+        return 1 if self._fresh_process else min(capacities, default=1)
 
     def _alone(self, index: int, bot: Bot) -> Bot:
         """With no other game on the clock, a house bot may think on the event loop.

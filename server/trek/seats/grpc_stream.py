@@ -19,9 +19,9 @@ UNASKED_PER_SECOND = 200
 _MAX_CREDIT = 2000
 _BATCH_MESSAGES = 256
 _BATCH_BYTES = 1 << 20
-# A batch with fewer messages than a fifth of the bot's games is held back for a few rounds of the
-# event loop. The bot's clock is running, so on a busy host it is held for fewer.
-_GAMES_A_MESSAGE = 5
+# A batch with fewer messages than this share of the bot's games is held back for a few rounds of
+# the event loop. The bot's clock is running, so no further round begins after so many seconds.
+_GATHER_SHARE = 0.2
 _GATHER_ROUNDS = 6
 _GATHER_SECONDS = 0.002
 
@@ -32,7 +32,7 @@ class GrpcStream:
     def __init__(self, bot: StreamBot, context: grpc.aio.ServicerContext[Any, Any]) -> None:
         self.ended = asyncio.Event()
         # Why the host ends the stream, if the bot is the cause.
-        self.complaint: tuple[grpc.StatusCode, str] | None = None
+        self.abort_with: tuple[grpc.StatusCode, str] | None = None
         self._bot, self._context = bot, context
         # Every batch but the last is full.
         self._batches: deque[PlayResponse] = deque()
@@ -42,7 +42,7 @@ class GrpcStream:
 
     def send(self, outgoing: Outgoing) -> None:
         if self._backlog >= MAX_BACKLOG:
-            self.complaint = grpc.StatusCode.RESOURCE_EXHAUSTED, "you are not reading"
+            self.abort_with = grpc.StatusCode.RESOURCE_EXHAUSTED, "you are not reading"
             self.close()
         if self.ended.is_set():
             return
@@ -81,9 +81,9 @@ class GrpcStream:
             self.ended.set()
 
     async def _gather(self) -> None:
-        """Lets answers that have already arrived add to the batch, since a write costs far more
-        than a message."""
-        enough = len(self._bot.seats) // _GAMES_A_MESSAGE
+        """Answers that have already arrived lead to more messages, and one write for all of them
+        costs far less than several."""
+        enough = int(len(self._bot.seats) * _GATHER_SHARE)
         time = asyncio.get_running_loop().time
         latest = time() + _GATHER_SECONDS
         for _ in range(_GATHER_ROUNDS):
@@ -108,7 +108,7 @@ class GrpcStream:
                 try:
                     request = await self._context.read()
                 except DecodeError:
-                    self.complaint = grpc.StatusCode.INVALID_ARGUMENT, "that is no PlayRequest"
+                    self.abort_with = grpc.StatusCode.INVALID_ARGUMENT, "that is no PlayRequest"
                     return
                 except Exception:
                     return  # a dropped stream

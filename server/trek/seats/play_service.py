@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import grpc
 
 from trek.seats.grpc_stream import GrpcStream
-from trek.seats.stream import StreamBot
+from trek.seats.stream import TAKEN_OVER, StreamBot
 from trek.v1.play_pb2 import PlayRequest
 
 # A batch with the longest action for each of the most games that a stream can have.
@@ -93,7 +93,7 @@ class PlayServicer:
             await context.abort(grpc.StatusCode.UNAUTHENTICATED, "unknown or revoked token")
             return
         if older := self._streams.get(bot):
-            bot.say_goodbye("a newer connection with the same token has taken over")
+            bot.say_goodbye(TAKEN_OVER)
             older.close()
         stream = self._streams[bot] = GrpcStream(bot, context)
         reader = asyncio.create_task(stream.read())
@@ -108,5 +108,5 @@ class PlayServicer:
                 del self._streams[bot]
             reader.cancel()
             writer.cancel()
-        if stream.complaint:
-            await context.abort(*stream.complaint)
+        if stream.abort_with:
+            await context.abort(*stream.abort_with)

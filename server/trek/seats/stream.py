@@ -25,6 +25,7 @@ from trek.v1.play_pb2 import (
 )
 
 MAX_GAMES = 256
+TAKEN_OVER = "a newer connection with the same token has taken over"
 _MAX_ID_LENGTH = 64
 
 # A message, or a function that builds it in its place in a batch, which spares a copy.
@@ -115,7 +116,7 @@ class StreamBot(Bot):
     # What a stream calls.
 
     def attach(self, stream: Stream, hello: Hello) -> None:
-        self.say_goodbye("a newer connection with the same token has taken over")
+        self.say_goodbye(TAKEN_OVER)
         self._stream = stream
         self.capacity = min(max(hello.max_games, 1), self._max_games)
         self.outside_games = hello.outside_games

@@ -124,7 +124,7 @@ class _GameLoop:
     async def _step(self) -> None:
         referee = self.referee
         asked = self._asking_order
-        if len(referee.asked) == 1:
+        if len(referee.asked) == 1:  # common, and quicker than the general case
             asked = [self.seats[referee.asked[0]]]
         elif len(referee.asked) < len(asked):
             asked = [seat_state for seat_state in asked if seat_state.number in referee.asked]
@@ -153,7 +153,7 @@ class _GameLoop:
                 left[seat_state.number] = seat_state.left
         logged = referee.resolve(replies, left)
         self.append(logged)
-        if self._journal is not None or referee.result is not None:
+        if self._journal is not None or referee.result is not None:  # spares most steps a call
             await self._save_step()
         if revealing and not referee.secret_actions:
             resolved = logged.resolved

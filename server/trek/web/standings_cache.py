@@ -234,7 +234,10 @@ class CacheUpdater:
         groups = list(self.cache.groups.values())[::-1]
         for group in groups:
             if group.stale and time.monotonic() >= group.rests_until:
+                known = group.problem
                 group.fit()
+                if group.problem != known:
+                    _log.error("the viewer cannot show standings: %s", group.problem)
         self.ready.set()
         for group in groups:
             while time.monotonic() < until and group.fit_past():

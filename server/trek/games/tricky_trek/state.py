@@ -124,7 +124,7 @@ def seen_by(state: State, seat: int | None) -> dict[str, Any]:
 
 
 def view_of(state: State, seat: int | None, into: View | None = None) -> View:
-    """`seen_by` as a message. Field by field, which takes less time than the constructor."""
+    """Must agree with `seen_by`. Field by field, it takes less time than if made from that."""
     view = View() if into is None else into
     seen = view.tricky_trek
     seen.round = state.round

@@ -18,9 +18,9 @@ class PipeFrom:
         self._readable = select.poll()
         self._readable.register(self._ours, select.POLLIN)
 
-    def is_empty(self) -> bool:
-        """Whether `read` is sure to give None, which costs it three times as much to find out."""
-        return self.closed or not self._readable.poll(0)
+    def may_have_data(self) -> bool:
+        """If not, `read` would give None, and take three times as long to find that out."""
+        return not self.closed and bool(self._readable.poll(0))
 
     def read(self, most: int) -> bytes | None:
         """Empty at its end; None if nothing is waiting, or it is closed."""

@@ -104,9 +104,9 @@ class PipeFrom(_Pipe):
         with os_errors():
             self._begin_read()
 
-    def is_empty(self) -> bool:
+    def may_have_data(self) -> bool:
         """Only `read` can tell of an open one."""
-        return self.closed
+        return not self.closed
 
     def read(self, most: int) -> bytes | None:
         if self.closed:
