@@ -2,7 +2,7 @@
 
 from tests.release.fields import columns, fields
 from tests.release.running import User, finish, json_lines
-from tests.release.sample import BOT
+from tests.release.sample import BOT, CLOCK
 
 # An arena draws its own seed. One deal gives no intervals, so the types are the same whoever wins.
 _FINAL = """
@@ -61,12 +61,16 @@ def _playing(sample):
         decided = user.json(*duel, "builtin:greedy", "builtin:random", "--elo1", 200)
         undecided = user.json(*duel, "builtin:random", "builtin:random", "--max-games", 8)
         checked = [user.json("check", "builtin:random"), *json_lines(finish(broken, code=1))]
+    user.call("new-game", "cards.py")
+    user.run("play", "folder quietly", "builtin:random", *CLOCK, "--db", "arguments.db")
     # The cup is over, so these start no bot.
     again = "tournament", "run", "cup.toml"
     return {
         "play --json": fields(sample.played),
         "duel --json": fields([decided, undecided]),
         "check --json": fields(checked),
+        "check-game --json": fields(json_lines(user.run("check-game", "cards.py", "--json"))),
+        "arguments --json": fields([user.json("arguments", "--db", "arguments.db")]),
         "tournament run --json": fields(sample.standings),
         "tournament run --csv": columns(user.call(*again, "--csv")),
         "tournament run --dry-run --json": fields([user.json(*again, "--dry-run")]),
@@ -131,6 +135,7 @@ def _following(sample):
         "contest --json": fields([user.json("contest", *staff)]),
         "contest STAGE --json": fields([user.json("contest", "final", *staff)]),
         "tournament report --json, of an arena's": fields([user.json(*report, *staff)]),
+        "rules --json": fields([user.json("rules", *staff)]),
         "status --json": fields([user.json("status", *staff)]),
         "connect --json": fields(results),
         "the receipts file": _receipt((user.folder / "receipts.txt").read_text(), results[0]),

@@ -1,4 +1,4 @@
-"""The viewer's routes, found by asking a running one. Add each new route to ADDRESSES."""
+"""The routes of the viewer and of an arena's site, found by asking them. Add each new one here."""
 
 import json
 import re
@@ -21,19 +21,32 @@ ADDRESSES = """
     /game/ID /game/PREFIX /game/last /game/none /game/ID/frames /game/ID/frames?from=1 /game/ID/log
     /watch /watch?tournament=cup /static/icon.svg
 """
+# As a visitor finds them.
+SITE_ADDRESSES = """
+    / /health /metrics /sign-in /sign-up /me /source /feedback /organiser /organiser/grades
+"""
 
 
 def routes(sample):
+    return {
+        "the viewer": _answers(sample, sample.viewer, ADDRESSES),
+        "an arena's site": _answers(sample, sample.site, SITE_ADDRESSES),
+    }
+
+
+def _answers(sample, server, addresses):
     game_id = sample.played[0]["game_id"]
     found = {}
-    for address in ADDRESSES.split():
+    for address in addresses.split():
         path = address.replace("ID", game_id).replace("PREFIX", game_id[:8])
-        response, body = _get(sample.viewer, path)
+        response, body = _get(server, path)
         facts = {"status": response.status, "type": response.getheader("content-type", "")}
         facts["type"] = facts["type"].partition(";")[0]
         # A filter that is ignored still answers 200.
         if address.startswith("/games?"):
             facts["games"] = len(set(re.findall(r'href="/game/(\w+)', body)))
+        if address == "/metrics":
+            facts["metrics"] = re.findall(r"^# TYPE (.*)", body, re.MULTILINE)
         if facts["type"] == "application/json":
             # What lies deeper is for the viewer's own scripts, which ship with it.
             top = fields([json.loads(body)]).items()
@@ -43,7 +56,7 @@ def routes(sample):
                 sample.user.call("export", game_id)
             )
         found[f"GET {address}"] = facts
-    return {"the viewer": found}
+    return found
 
 
 def _get(server, path):

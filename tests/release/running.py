@@ -16,6 +16,8 @@ from trekctl.main import trekctl
 
 # No child process lives longer than this.
 LIMIT_SECONDS = 120
+# With no ladder, an arena plays only what a test starts or resumes.
+SERVE = "serve", "--port", 0, "--no-ladder", "--drain", 0
 
 
 class User:
@@ -66,8 +68,8 @@ class User:
 
     @contextmanager
     def arena(self, *args):
-        """Yields its address. With no ladder, it plays only what a test starts or resumes."""
-        with self.start("serve", "--port", 0, "--no-ladder", "--drain", 0, *args) as child:
+        """Yields its address."""
+        with self.start(*SERVE, *args) as child:
             yield address_of(child)
 
 

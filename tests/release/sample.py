@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.release.running import User, address_of, finish, json_lines
+from tests.release.running import SERVE, User, address_of, finish, json_lines
 
 BOT = "python3 lines_bot.py"
 KEEPER = f"keeper={BOT} keep heard.jsonl"
@@ -38,6 +38,7 @@ class Sample:
     standings: list
     viewer: str
     arena: str
+    site: str
     tokens: dict
 
     def login(self, name):
@@ -62,5 +63,7 @@ def sample_in(folder):
         standings = json_lines(finish(cup))
         user.call("backup", "arena.db")
         viewer = stack.enter_context(user.start("web", "--port", 0))
-        arena = stack.enter_context(user.arena("--db", "arena.db", *CLOCK))
-        yield Sample(user, json_lines(played), standings, address_of(viewer), arena, tokens)
+        flags = "--db", "arena.db", "--web", "--web-port", 0, *CLOCK
+        arena = stack.enter_context(user.start(*SERVE, *flags))
+        addresses = address_of(viewer), address_of(arena), address_of(arena)
+        yield Sample(user, json_lines(played), standings, *addresses, tokens)

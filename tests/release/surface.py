@@ -1,6 +1,6 @@
 """A release's surface, and the file that holds it: part -> subject -> name -> facts.
 
-python -m tests.release.surface tests/fixtures/release-1.1
+python -m tests.release.surface tests/fixtures/release-VERSION
 """
 
 import json
@@ -36,7 +36,8 @@ def untried(surface):
     """Each --json or --csv, with or without --server, whose output the surface does not hold."""
     tried = {*surface["outputs"], *surface["submissions"]}
     for command, flags in surface["commands"].items():
-        places = ["", " --server"] if "value_optional" in flags.get("--server", ()) else [""]
+        has_both = "--db" in flags and "value_optional" in flags.get("--server", ())
+        places = ["", " --server"] if has_both else [""]
         for form in sorted(flags.keys() & {"--json", "--csv"}):
             wanted = (f"{command.removeprefix('trekctl ')} {form}{place}" for place in places)
             yield from (each for each in wanted if each not in tried)

@@ -32,7 +32,7 @@ def test_nothing_is_lost(release, part, request):
 
 
 def test_each_release_is_recorded_whole():
-    assert "release-1.0" in RELEASES
+    assert {"release-1.0", "release-1.1"} <= RELEASES.keys()
     for surface in RELEASES.values():
         assert list(untried(surface)) == []
 

@@ -33,7 +33,7 @@ def logs(game: str, seat: int | None, step: int | None, db: Db, as_json: bool) -
     if notice := open_backend(db).output_notice:
         note(notice)
     if not rows:
-        note(f"No output to show{'' if seat is step is None else ' there'} in game {game}.")
+        note(f"No output to show{'' if seat is step is None else ' there'} in that game.")
     for row in rows:
         when = "Before its first turn" if row.step is None else f"Step {row.step}"
         said = f": {given(row.action, row.fault)}" if row.action or row.fault else ""
