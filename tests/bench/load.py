@@ -89,7 +89,7 @@ def main():
     places = sum(len(bot.games) + len(bot.ends) for bot in bots)
     room = min(options.bots // 2, MAX_GAMES_AT_ONCE)
     checks = {
-        f"{options.bots:,} bots in {at_once:,} games at once": at_once >= room,
+        f"{options.bots:,} bots in {at_once:,} games at once, of any kind": at_once >= room,
         f"{fixtures:,} of {due:,} tournament games stored": fixtures == due,
         f"{len(games):,} of {len(begun):,} games stored, the ladder's too": heads.keys() == begun,
         f"{receipts:,} of {places:,} receipts match the log": receipts == places >= 2 * due,

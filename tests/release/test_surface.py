@@ -26,6 +26,7 @@ def observed(tmp_path_factory):
 def test_nothing_is_lost(release, part, request):
     if part == "submissions":
         need_sandbox()
+        request.getfixturevalue("observed")("outputs")  # before a challenge adds games
     now = READ[part]() if part in READ else request.getfixturevalue("observed")(part)
     if lost := list(losses(RELEASES[release][part], now)):
         pytest.fail("\n".join([f"Since {release}:", *lost]), pytrace=False)

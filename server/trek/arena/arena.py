@@ -38,6 +38,7 @@ from trek.log.writer import not_yet_stored, write_games
 from trek.match.chain import unchain
 from trek.match.record import GameRecord
 from trek.match.replay import opening
+from trek.process.system import TIMER_TICK
 from trek.table.seat import Bot
 from trek.tournament.rulings import Request, rule
 from trek.tournament.state import Tournament
@@ -48,7 +49,7 @@ from trek.v1.log_pb2 import LogEvent, Ruling
 _TICK_SECONDS, _IDLE_SECONDS = 0.005, 0.2
 # The ladder only fills spare time, since an event loop that it kept full would take in hardly any
 # new call or bot. A look starts so many of its games, or one if the loop has just run so late.
-_LADDER_STARTS, _LATE_SECONDS = 16, 0.01
+_LADDER_STARTS, _LATE_SECONDS = 16, 0.01 + TIMER_TICK
 # How often it looks for what a command has written straight to the file.
 _REFRESH_SECONDS = 1.0
 
