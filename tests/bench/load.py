@@ -21,15 +21,19 @@ from trek.match.setup import DEFAULT_CLOCK
 MOST_MEGABYTES = 1000
 _PATIENCE = 900
 _CUP_SIZE = 2500
+# If all dialled at once, this process would stall, and its bots that already play would be late.
+_DIALLING = 100
 
 
 async def play(server, tokens, ca, options):
     """Until the server stops. Gives the bots, the most games at once, and its peak memory."""
     names = [name for name in tokens if name != "boss"]
     async with Visit(server.address, tokens, ca) as visit, asyncio.timeout(_PATIENCE):
-        bots = [visit.guest(name, think=options.think_ms / 1000) for name in names]
-        while not all(bot.session.welcome for bot in bots):
-            await asyncio.sleep(0.1)
+        bots, think = [], options.think_ms / 1000
+        for first in range(0, len(names), _DIALLING):
+            bots += [visit.guest(name, think=think) for name in names[first : first + _DIALLING]]
+            while not all(bot.session.welcome for bot in bots[first:]):
+                await asyncio.sleep(0.01)
         terms = {"game": options.game, "deals": options.deals, "clock": DEFAULT_CLOCK}
         at_once = 0
         cups = {f"cup-{n}": names[n : n + _CUP_SIZE] for n in range(0, len(names), _CUP_SIZE)}
