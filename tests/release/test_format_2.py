@@ -2,26 +2,18 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from tests.needs import need_sandbox
-from tests.release.running import User
 from tests.release.test_resume import assert_holds, assert_verifies, events, printed
 
-FORMAT_2 = Path(__file__).parents[1] / "fixtures" / "format-2"
 SIGNED = "--key", "key.txt", "--checkpoint", "trek.checkpoint"
 RULES = "--rules", "face_down.py"
 
 
-def user_of(name, folder):
-    shutil.copytree(FORMAT_2 / name, folder, dirs_exist_ok=True)
-    return User(folder)
-
-
-def test_its_games_rulings_and_proofs_hold(tmp_path):
-    user = user_of("local", tmp_path)
+def test_its_games_rulings_and_proofs_hold(stored, tmp_path):
+    user = stored("local", log_format=2)
     assert_holds(user.games(), printed(user, "games.jsonl"))
     assert_holds(user.json("rulings"), *printed(user, "rulings.json"))
     user.run("verify", "game.jsonl", *RULES, "--receipt", "game.tlog-proof", "--key", "key.txt")
@@ -32,8 +24,8 @@ def test_its_games_rulings_and_proofs_hold(tmp_path):
     assert (tmp_path / "now.jsonl").read_bytes() == (tmp_path / "game.jsonl").read_bytes()
 
 
-def test_its_killed_tournament_finishes_and_its_record_only_grows(tmp_path):
-    user = user_of("local", tmp_path)
+def test_its_killed_tournament_finishes_and_its_record_only_grows(stored):
+    user = stored("local", log_format=2)
     logged = events(user)
     standings = json.loads(user.run("tournament", "run", "spring.toml", "--json"))
     assert {row["name"]: row["games"] for row in standings} == {"ann": 4, "bob": 4}
@@ -43,9 +35,9 @@ def test_its_killed_tournament_finishes_and_its_record_only_grows(tmp_path):
 
 
 @pytest.mark.slow
-def test_its_killed_arena_goes_on_and_an_entrants_evidence_still_holds(tmp_path):
+def test_its_killed_arena_goes_on_and_an_entrants_evidence_still_holds(stored, tmp_path):
     need_sandbox()
-    user = user_of("arena", tmp_path)
+    user = stored("arena", log_format=2)
     before, logged = printed(user, "games.jsonl"), events(user)
     assert_holds(user.games(), before)
     tokens = json.loads((tmp_path / "tokens.json").read_text())

@@ -163,7 +163,7 @@ class Referee:
                 self.events += outcome
             except RulesFailed as failure:
                 self.failure = failure
-        add_event = resolved.events.add
+        add_event = resolved.events.add  # quicker than `extend`
         for event in self.events[first_event:]:
             add_event().CopyFrom(event)
         if self.is_outside:
