@@ -293,14 +293,14 @@ def certificate(folder, key=None):
     """A self-signed one for loopback, and its key."""
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
+    from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 
     key = key or ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "arena")])
     now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
     loopback = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    digest = hashes.SHA256() if isinstance(key, ec.EllipticCurvePrivateKey) else None
+    digest = None if isinstance(key, ed25519.Ed25519PrivateKey) else hashes.SHA256()
     signed = builder.add_extension(loopback, critical=False).sign(key, digest)
     pem, paths = serialization.Encoding.PEM, (folder / "cert.pem", folder / "key.pem")
     paths[0].write_bytes(signed.public_bytes(pem))

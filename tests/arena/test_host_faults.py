@@ -5,13 +5,11 @@ from collections import Counter
 from random import Random
 
 import pytest
-from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 
 from tests import fake_time
 from tests.arena.hosting import (
     SLOW_CLOCK,
     bot_folder,
-    certificate,
     cup,
     enrol,
     faults_in,
@@ -21,11 +19,9 @@ from tests.arena.hosting import (
 )
 from trek.arena.ladder import Ladder, LadderRules
 from trek.arena.remote_bot import AbsenceWait, RemoteBot
-from trek.arena.tls import credentials_of
 from trek.bots import sandbox
 from trek.bots.spec import folder_spec
 from trek.bots.submission import packed
-from trek.errors import InputError
 from trek.games.registry import find_game
 from trek.match.record import GameRecord
 from trek.match.referee import SeatTotals
@@ -172,11 +168,3 @@ async def test_a_spare_core_is_offered_to_few_of_a_large_field(monkeypatch):
     bots = [Absentee(Player(name=str(number), version="1")) for number in range(1000)]
     Ladder(scheduler, rules, Random(1)).match(bots, len(bots))
     assert len(scheduler.playing) == 2 and len(asked) < 2 * len(bots)
-
-
-@pytest.mark.parametrize(
-    "key", [ed25519.Ed25519PrivateKey.generate(), ec.generate_private_key(ec.SECP521R1())]
-)
-async def test_a_key_that_grpc_cannot_serve_is_refused_at_the_start(tmp_path, key):
-    with pytest.raises(InputError, match="cannot serve TLS with this kind of key"):
-        await credentials_of(*certificate(tmp_path, key))

@@ -13,7 +13,7 @@ from trekbot.channel import parse_address
 @asynccontextmanager
 async def serving_site(served: Serving, listen: ListenConfig, port: int) -> AsyncIterator[str]:
     """Gives its address. Raises InputError if it cannot listen."""
-    store = served.arena.store
+    store, certificate = served.arena.store, served.certificate
     link = ArenaLink(
         server=served.site_address,
         secret=served.site_secret,
@@ -22,8 +22,8 @@ async def serving_site(served: Serving, listen: ListenConfig, port: int) -> Asyn
         private=listen.private,
         port=int(served.address.rpartition(":")[2]),
         insecure=not listen.cert and not parse_address(served.address).local,
-        cert=str(listen.cert) if listen.cert else None,
-        key=str(listen.key) if listen.key else None,
+        cert=certificate.chain if certificate else None,
+        key=certificate.key if certificate else None,
     )
     async with serve(store.path, listen.host.strip("[]"), port, link) as url:
         yield url

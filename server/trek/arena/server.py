@@ -20,8 +20,9 @@ from trek.arena.arena import Arena, Policy
 from trek.arena.calls import ArenaCalls, EntrantStreams
 from trek.arena.contest_calls import ContestCalls
 from trek.arena.store import open_store
-from trek.arena.tls import credentials_of
+from trek.arena.tls import credentials_of, tried_certificate
 from trek.errors import InputError
+from trek.inputs.certificates import Certificate
 from trek.inputs.text import quoted
 from trek.process.system import allow_many_files
 from trek.seats.play_service import new_server, stop_server
@@ -55,6 +56,7 @@ class Serving(NamedTuple):
     address: str
     site_address: str
     site_secret: str
+    certificate: Certificate | None
 
 
 @asynccontextmanager
@@ -62,7 +64,8 @@ async def serving(path: Path, listen: ListenConfig, policy: Policy) -> AsyncIter
     """Streams end with no goodbye, so that their bots come back."""
     allow_many_files()
     server = new_server(*_OPTIONS, interceptors=[Decoder()])
-    address = _bind(server, listen, await credentials_of(listen.cert, listen.key))
+    certificate = await tried_certificate(listen.cert, listen.key)
+    address = _bind(server, listen, credentials_of(certificate) if certificate else None)
     site_address = _bind(server, ListenConfig("127.0.0.1", 0), None) if listen.for_site else ""
     with open_store(path) as store:
         arena = Arena(store, policy)
@@ -94,7 +97,7 @@ async def serving(path: Path, listen: ListenConfig, policy: Policy) -> AsyncIter
         upkeep = asyncio.create_task(keep_up_to_date())
         try:
             await server.start()
-            yield Serving(arena, address, site_address, access.site_secret)
+            yield Serving(arena, address, site_address, access.site_secret, certificate)
         finally:
             upkeep.cancel()
             access.closed = True

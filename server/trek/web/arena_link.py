@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass, field
 
-# The environment variable that carries it, as JSON. Unlike an argument, no other user can read it.
-VARIABLE = "TREK_SITE"
-
 
 @dataclass(frozen=True)
 class ArenaLink:
@@ -19,5 +16,6 @@ class ArenaLink:
     # The port that entrants' own commands call, and whether they must say that it has no TLS.
     port: int
     insecure: bool
+    # As PEM text, since the files may be gone or half renewed when the site is started again.
     cert: str | None
-    key: str | None
+    key: str | None = field(repr=False)

@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import NoReturn
 
 from trek.errors import InputError
+from trek.inputs.certificates import Certificate
 from trek.inputs.text import quoted
 from trek.process.starting import helper_options, share_socket
 from trek.web.app import create_app
-from trek.web.arena_link import VARIABLE, ArenaLink
+from trek.web.arena_link import ArenaLink
 
 DEFAULT_PORT = 8080
 _STOP_SECONDS, _RESTART_SECONDS = 3, 2
@@ -59,10 +60,10 @@ def run(db_path: Path, listener: socket.socket, arena: ArenaLink | None = None) 
     sys.setswitchinterval(0.0001)
     # A long replay builds many lists and no cycles, so frequent collections only slow it.
     gc.set_threshold(50_000)
+    tls = Certificate(arena.cert, arena.key) if arena and arena.cert and arena.key else None
     config = uvicorn.Config(
         create_app(db_path, ip_address(listener.getsockname()[0]).is_loopback, arena),
-        ssl_certfile=arena.cert if arena else None,
-        ssl_keyfile=arena.key if arena else None,
+        ssl_context_factory=(lambda *_: tls.ssl_context()) if tls else None,
         log_level="error",
         access_log=False,
         server_header=False,
@@ -108,10 +109,11 @@ async def _run_child(db_path: Path, listener: socket.socket, arena: ArenaLink | 
         *(sys.executable, "-P", "-m", "trek.web", str(db_path)),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.DEVNULL,
-        **helper_options(listener, **{VARIABLE: json.dumps(arena and asdict(arena))}),
+        **helper_options(listener),
     )
     try:
         assert child.stdin
+        child.stdin.write(f"{json.dumps(arena and asdict(arena))}\n".encode())
         child.stdin.write(share_socket(listener, child.pid))
         return await child.wait()
     finally:
