@@ -55,7 +55,7 @@ class ArenaHost:
             "trek.bots.sandbox.require": lambda database: None,
             "trek.arena.builder.Builder.built": built,
             "trek.arena.builder.Builder.has_passed": lambda *_: True,
-            "trek.arena.submitted_bot.open_bot": lambda spec, *_, **__: bots.open_process(
+            "trek.seats.checked.open_bot": lambda spec, *_, **__: bots.open_process(
                 self._run, spec
             ),
             "trek.arena.ladder.house_bot": quick_house_bot,

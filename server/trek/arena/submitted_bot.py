@@ -5,8 +5,7 @@ import asyncio
 from trek.arena.builder import Builder
 from trek.errors import TrekError
 from trek.games.registry import loaded_games
-from trek.seats.host_sealed import HostSealedSeat
-from trek.seats.local import open_bot
+from trek.seats.checked import CheckedBot
 from trek.table.seat import AnswerSink, Bot, HostFault, Seat, SlowToStart
 from trek.v1.game_pb2 import Clock, Player
 from trek.v1.play_pb2 import GameStart
@@ -21,9 +20,8 @@ class SubmittedBot(Bot):
         self.clock = Clock()
         # How long it took to be ready for its latest game.
         self.startup_seconds = 0.0
-        self._now = asyncio.get_running_loop().time
         self._builder = builder
-        self._bot: Bot | None = None
+        self._bot: CheckedBot | None = None
         self._changing = asyncio.Lock()
         # How many rules files its sandbox was given.
         self._rules_files = 0
@@ -36,7 +34,7 @@ class SubmittedBot(Bot):
         return self._builder.has_passed(self.player.name, self.player.version, game)
 
     async def ready(self) -> None:
-        """It has passed the check, and has not changed since. If it fails now, the host has."""
+        """A build that fails is the host's fault too, since the same one passed the check."""
         async with self._changing:
             try:
                 if self._bot is not None and self._rules_files != len(loaded_games()):
@@ -44,13 +42,12 @@ class SubmittedBot(Bot):
                 self._rules_files = len(loaded_games())
                 if self._bot is None:
                     spec = await self._builder.built(self.player.name, self.player.version)
-                    self._bot = open_bot(spec, self.clock, sandbox=True)
-                began = self._now()
+                    self._bot = CheckedBot(spec, self.clock)
                 try:
                     await self._bot.ready()
                     self.outside_games = self._bot.outside_games
                 finally:
-                    self.startup_seconds = self._now() - began
+                    self.startup_seconds = self._bot.startup_seconds
             except SlowToStart:
                 raise
             except (TrekError, OSError) as error:
@@ -61,7 +58,7 @@ class SubmittedBot(Bot):
 
     def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
         assert self._bot is not None
-        return HostSealedSeat(self._bot, start, sink)
+        return self._bot.sit(start, sink)
 
     async def close(self) -> None:
         async with self._changing:

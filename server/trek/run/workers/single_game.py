@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,12 +11,10 @@ from trek.games.registry import game_of, trust_source
 from trek.match.chain import Link
 from trek.match.record import Output
 from trek.run.lineup import Job, Lineup
-from trek.seats.host_sealed import HostSealedSeat
-from trek.seats.local import open_bot
-from trek.table.seat import AnswerSink, Bot, BrokenBot, HostFault, Seat, SlowToStart
-from trek.v1.game_pb2 import FAULT_KIND_CRASH, Clock
+from trek.seats.checked import CheckedBot
+from trek.table.seat import HostFault
+from trek.v1.game_pb2 import FAULT_KIND_CRASH
 from trek.v1.log_pb2 import Started
-from trek.v1.play_pb2 import GameStart
 
 # A machine that shuts down may end the bots a moment before this process. A crash is reported
 # only if this process outlives it by so long.
@@ -83,7 +80,7 @@ async def _play(order: Order) -> Outcome | Unfit:
     specs = [bot for bot in order.bots if isinstance(bot, BotSpec)]
     assert len(specs) == len(order.bots)
     clock = order.setup.clock
-    submitted = {spec: _CheckedBot(spec, clock) for spec in specs if spec.kind != "house"}
+    submitted = {spec: CheckedBot(spec, clock) for spec in specs if spec.kind != "house"}
     async with Lineup(specs, clock, open_other=submitted.get) as lineup:
         job = Job(order.setup, order.dice_seed, range(len(specs)))
         [record] = [each async for each in lineup.play([job])]
@@ -93,30 +90,3 @@ async def _play(order: Order) -> Outcome | Unfit:
         await asyncio.sleep(_CRASH_SECONDS)
     startups = [submitted[spec].startup_seconds if spec in submitted else 0.0 for spec in specs]
     return Outcome(record.links, record.outputs, startups)
-
-
-class _CheckedBot(Bot):
-    """A submitted version, sandboxed and sealed for as on the arena, whose check it has passed."""
-
-    def __init__(self, spec: BotSpec, clock: Clock) -> None:
-        super().__init__(spec.player)
-        self.startup_seconds = 0.0
-        self._bot = open_bot(spec, clock, sandbox=True)
-
-    async def ready(self) -> None:
-        began = time.monotonic()
-        try:
-            await self._bot.ready()
-            self.outside_games = self._bot.outside_games
-        except SlowToStart:
-            raise
-        except BrokenBot as error:
-            raise HostFault(str(error), self) from None
-        finally:
-            self.startup_seconds = time.monotonic() - began
-
-    def sit(self, start: GameStart, sink: AnswerSink) -> Seat:
-        return HostSealedSeat(self._bot, start, sink)
-
-    async def close(self) -> None:
-        await self._bot.close()
