@@ -1,9 +1,12 @@
 """The limits of what the host sends on a Play stream, over real gRPC."""
 
+import asyncio
+
 import grpc
 import pytest
 
 from tests.seats.test_stream import host
+from trek.seats import grpc_stream
 from trek.seats.grpc_stream import MAX_BACKLOG
 from trek.v1 import play_pb2 as pb
 
@@ -65,3 +68,20 @@ async def test_a_message_that_fails_half_built_is_not_sent(before):
             bots["a"].send(fail)
         bots["a"].send(numbered(before))
         assert steps(await responses(clients["a"], before + 1)) == list(range(before + 1))
+
+
+@pytest.mark.parametrize(
+    ("games", "seconds", "first_batch"),
+    [(1, 60, 1), (20, 60, 4), (256, 60, 7), (256, -1, 1)],
+    ids=["one game", "until it is large enough", "for a few rounds", "not past its time"],
+)
+async def test_a_small_batch_grows_before_it_is_written(monkeypatch, games, seconds, first_batch):
+    monkeypatch.setattr(grpc_stream, "_GATHER_SECONDS", seconds)
+    async with host("a") as (bots, clients):
+        bots["a"].seats.update(dict.fromkeys(range(games)))
+        for step in range(20):
+            bots["a"].send(numbered(step))
+            await asyncio.sleep(0)
+        read = await responses(clients["a"], 20)
+    assert steps(read) == list(range(20))
+    assert len(read[0].messages) == first_batch

@@ -1,6 +1,8 @@
 import asyncio
+import itertools
 import json
 import os
+from collections import Counter
 
 import psutil
 import pytest
@@ -12,6 +14,7 @@ from trek.bots.spec import parse_spec
 from trek.match.replay import Replayer
 from trek.process.child import MAX_UNREAD_BYTES, Child
 from trek.process.launch import Launch
+from trek.seats import json_lines
 from trek.seats.local import open_bot
 from trek.table.play import play_game
 from trek.table.seat import MAX_ACTION_LENGTH, BrokenBot
@@ -168,3 +171,28 @@ def test_house_bots_play_alike_in_a_thread_and_inline(tmp_path, game):
         return Replayer(record.links).finish().events
 
     assert asyncio.run(run(True)) == asyncio.run(run(False))
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_the_host_polls_briefly_for_a_quick_bot_and_only_with_a_core_to_spare(
+    tmp_path, monkeypatch, cores
+):
+    polls, poll, go_on = Counter(), json_lines.JsonLinesBot._poll, (tmp_path / "go-on").touch
+
+    def counted(bot):
+        polls[bot.last_id] += 1
+        if polls[bot.last_id] == 10:
+            go_on()
+        poll(bot)
+
+    if cores == 1:
+        go_on()
+    monkeypatch.setattr(json_lines.JsonLinesBot, "_poll", counted)
+    monkeypatch.setattr(json_lines, "usable_cores", lambda: cores)
+    # Each look at this clock takes a second.
+    monkeypatch.setattr(json_lines, "perf_counter", itertools.count().__next__)
+    monkeypatch.setattr(json_lines, "_QUICK_SECONDS", 10)
+    [record] = play(tmp_path, unruly("think"), RIVAL)
+    assert faults(record) == [[], []]
+    # The first answer is quick. The second is not, so the third is not polled for.
+    assert [polls[1], polls[2], polls[3]] == [0, 10 * (cores > 1), 0]
