@@ -51,7 +51,7 @@ def save(path: Path, text: str) -> None:
 
 
 def new_marker(folder: Path, work: Work) -> Path:
-    """Where a supervisor is to mark a period that starts now."""
+    """Where a supervisor is to mark a period that starts now. The suffix is release 1.0's."""
     return folder / STATE_FOLDER / f"{work}-{time.time_ns()}.shift"
 
 
