@@ -78,6 +78,9 @@ async def test_a_message_that_fails_half_built_is_not_sent(before):
 async def test_a_small_batch_grows_before_it_is_written(monkeypatch, games, seconds, first_batch):
     monkeypatch.setattr(grpc_stream, "_GATHER_SECONDS", seconds)
     async with host("a") as (bots, clients):
+        # The welcome may reach the client before the writer has come back from sending it.
+        while bots["a"]._stream._wake.is_set():
+            await asyncio.sleep(0)
         bots["a"].seats.update(dict.fromkeys(range(games)))
         for step in range(20):
             bots["a"].send(numbered(step))
