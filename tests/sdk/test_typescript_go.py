@@ -24,10 +24,8 @@ from trek.match.chain import head
 from trek.seats.play_service import new_server, stop_server
 from trek.v1.play_pb2 import HostMessage, Refusal
 
-pytestmark = pytest.mark.slow
-
 # The first build fetches and compiles gRPC.
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 
 @pytest.fixture(scope="session", params=TELLTALES)
