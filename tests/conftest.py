@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import inspect
 import os
 import subprocess
@@ -33,6 +34,11 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since tests often wait for the processes that they start."""
     return os.cpu_count() + 1
+
+
+def pytest_collection_finish():
+    """Otherwise each full collection of garbage walks every test and all that it imports."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -54,6 +54,7 @@ while not os.path.exists("go"):
 BUILD = "build = \"sh -c 'cat /proc/sys/kernel/random/uuid > built'\""
 
 
+@pytest.mark.slow
 async def test_each_fixture_counts_once_though_a_worker_and_the_arena_are_killed(
     db, tmp_path, trekctl, sandboxed
 ):
@@ -243,6 +244,7 @@ async def test_no_fixture_is_lost_with_the_scheduler(
     assert "the cluster cannot be reached" in caplog.text
 
 
+@pytest.mark.slow
 async def test_a_void_ladder_game_is_played_again_though_its_worker_is_lost(
     db, tmp_path, quick, gate, sandboxed
 ):

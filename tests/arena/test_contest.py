@@ -77,6 +77,7 @@ def lines(text):
 
 
 @pytest.mark.usefixtures("sandboxed")
+@pytest.mark.slow
 def test_a_contest_survives_a_kill(db, tmp_path, trekctl, in_process, background):
     (tmp_path / "roster.csv").write_text('Name;Email\nann;a@x\n"Bé, Jr";b@x\ncy;c@x\ndee;d@x\n')
     roster = csv.DictReader(io.StringIO(trekctl("entrant", "import", "roster.csv").stdout))

@@ -36,6 +36,7 @@ def test_house_bots_play_legally_and_repeat_themselves(name, game, seats):
     assert play(game, makers, deal=seats) == first
 
 
+@pytest.mark.slow
 def test_the_search_bot_as_shipped_beats_greedy():
     played = play("tricky-trek", [partial(house_player, "search"), GREEDY], deal=0)
     assert played.standing.ranks == [1, 2]

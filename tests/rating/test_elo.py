@@ -92,6 +92,7 @@ def test_copies_of_a_game_within_its_deal_add_no_certainty():
         ([500, 500, 0, 0], 2, 1, 1),
     ],
 )
+@pytest.mark.slow
 def test_intervals_cover_the_truth_after_ten_deals(elos, seats, tied, most):
     assert 0.93 <= coverage(np.random.default_rng(1), elos, seats, 10, tied, runs=250) <= most
 

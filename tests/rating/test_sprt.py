@@ -45,6 +45,7 @@ def test_the_first_verdict_stands():
 
 
 @pytest.mark.parametrize(("seats", "level"), [(2, 0), (2, 0.6), (3, 0)])
+@pytest.mark.slow
 def test_error_rates(seats, level):
     rng = np.random.default_rng(1)
     # Twice the standard error of 300 duels is 2.5%.

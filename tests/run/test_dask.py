@@ -35,6 +35,7 @@ RUN = "tournament", "run", "cup.toml", "--cluster"
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_games_of_one(tmp_path, monkeypatch):
     home, away = tmp_path / "home", tmp_path / "away"
     away.mkdir()

@@ -42,6 +42,7 @@ def audited(db):
 
 
 @pytest.mark.parametrize("name", [path.stem for path in sorted(READY.glob("*.toml"))])
+@pytest.mark.slow
 def test_the_ready_files(tmp_path, name):
     copy = shutil.copytree(READY, tmp_path / "copy", ignore=shutil.ignore_patterns(".trek"))
     file = copy / f"{name}.toml"

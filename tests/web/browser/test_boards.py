@@ -14,6 +14,8 @@ from trek.games.tricky_trek.state import ANIMALS
 from trek.match.chain import head
 from trek.match.replay import Replayer
 
+pytestmark = pytest.mark.slow
+
 # Reads the position off the page, for each press of the right arrow until the end.
 STEP_THROUGH = """() => {
   const all = (selector, read, top = document) => [...top.querySelectorAll(selector)].map(read);

@@ -25,6 +25,8 @@ from tests.web.sites import published
 from trek.tournament.standings import standings
 from trek.web.links import address
 
+pytestmark = pytest.mark.slow
+
 # For each name on the page, its whole text and the letters of it that are not cut off.
 NAMES_SEEN = """() => [...document.querySelectorAll(".name")]
   .filter((name) => name.checkVisibility()).map((name) => {
@@ -60,7 +62,6 @@ def meetings(contest, tournament, bot, other, keep=lambda own, others: True):
     ]
 
 
-@pytest.mark.slow
 def test_a_loss_is_a_few_clicks_from_the_standings_and_back_restores_the_filters(page, contest):
     page.goto(f"{contest.viewer.url}/tournament?name=ete")
     page.locator("#find [name=name]").fill("soren")
@@ -215,7 +216,6 @@ def test_standings_change_in_place_as_games_finish(page, clock, live):
     assert page.evaluate("window.stayed")
 
 
-@pytest.mark.slow
 def test_every_page_fits_a_phone_and_keeps_names_as_text(page, arena):
     page.set_viewport_size({"width": 360, "height": 740})
     paths = [

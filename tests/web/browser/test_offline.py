@@ -11,6 +11,8 @@ from trek.api.game_log import write_export
 from trek.log.opening import open_to_write
 from trek.match.chain import head
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("calm", [False])
 @pytest.mark.parametrize("game", ["tricky-trek", "echo-tango"])

@@ -1,5 +1,6 @@
 """Games that are written in one file, in a real browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 import trek
@@ -17,6 +18,8 @@ from tests.web.records import (
 )
 from trek.log.writer import write_games
 from trek.web.publishing import publish
+
+pytestmark = pytest.mark.slow
 
 # Ten seats, markup everywhere, and words and a drawing that fail after the first step.
 AWKWARD = f"""
