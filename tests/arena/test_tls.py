@@ -1,15 +1,13 @@
 """An organiser's certificate and key, as they are really saved."""
 
-import ssl
 import tempfile
-import urllib.request
 
-import psutil
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
-from tests.arena.hosting import PATIENCE, Server, certificate, wait_for
+from tests.arena.hosting import Server, certificate
+from tests.contest.running import Visitor, kill_site
 from trek.arena.tls import tried_certificate
 from trek.errors import InputError
 from trek.inputs.certificates import Certificate, read_certificate
@@ -40,22 +38,19 @@ async def test_files_may_be_joined_with_their_byte_order_marks(tmp_path, encodin
 
 def test_files_from_powershell_serve_the_arena_and_its_site(db, tmp_path, trekctl):
     cert, key = certificate(tmp_path)
-    trusting = ssl.create_default_context(cafile=cert)
+    (clean := tmp_path / "ca.pem").write_bytes(cert.read_bytes())
     save_again([cert, key], "utf-16", "\r\n")
-    opener = urllib.request.build_opener(
-        urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=trusting)
-    )
     with Server(db, "--cert", cert, "--key", key, "--web", "--web-port", 0) as server:
         url = server.process.stdout.readline().split()[-1]
         assert url.startswith("https://")
-        assert opener.open(url, timeout=PATIENCE).read().count(b"<html") == 1
+        visitor = Visitor(url.rstrip("/"), clean)
+        page = visitor.get("/")
+        assert (page.status, page.data.count(b"<html")) == (200, 1)
         # A site that is started again does not need the files.
         key.unlink()
-        children = psutil.Process(server.process.pid).children()
-        [site] = [child for child in children if "trek.web" in child.cmdline()]
-        site.kill()
-        wait_for(lambda: "it is started again" in server.log)
-        assert opener.open(url, timeout=PATIENCE).read().count(b"<html") == 1
+        kill_site(server)
+        page = visitor.get("/")
+        assert (page.status, page.data.count(b"<html")) == (200, 1)
         trekctl("games", "--server", server.address, "--ca", cert)
 
 

@@ -19,7 +19,9 @@ from urllib.request import (
     build_opener,
 )
 
-from tests.arena.hosting import FIRST_LEGAL, PATIENCE, Server, bot_folder
+import psutil
+
+from tests.arena.hosting import FIRST_LEGAL, PATIENCE, Server, bot_folder, wait_for
 from trek.arena import submissions
 from trek.bots.spec import folder_spec
 from trek.bots.submission import packed
@@ -82,6 +84,14 @@ class ContestServer(Server):
         super().start()
         self.url = self.process.stdout.readline().split()[-1].rstrip("/")
         self._command[-1] = self.url.rpartition(":")[2]
+
+
+def kill_site(server):
+    """Returns once the arena has noticed."""
+    children = psutil.Process(server.process.pid).children()
+    [site] = [child for child in children if "trek.web" in child.cmdline()]
+    site.kill()
+    wait_for(lambda: "it is started again" in server.log)
 
 
 class Answer(NamedTuple):

@@ -5,11 +5,17 @@ import json
 import re
 import zipfile
 
-import psutil
 import pytest
 
 from tests.arena.hosting import bot_folder, enrol, hosted, wait_for
-from tests.contest.running import SLOW_CLOCK, ContestServer, Visitor, archive, store_version
+from tests.contest.running import (
+    SLOW_CLOCK,
+    ContestServer,
+    Visitor,
+    archive,
+    kill_site,
+    store_version,
+)
 from tests.needs import need_sandbox
 from trek.arena import sign_up, submissions
 from trek.bots.repack import repack
@@ -170,10 +176,7 @@ def test_every_action_has_a_command(arena, trekctl, tmp_path):
 
 def test_the_site_is_started_again_if_its_process_dies(arena):
     visitor = Visitor(arena.url).sign_in(arena.tokens["ann"])
-    children = psutil.Process(arena.process.pid).children()
-    [site] = [child for child in children if "trek.web" in child.cmdline()]
-    site.kill()
-    wait_for(lambda: "it is started again" in arena.log)
+    kill_site(arena)
     assert visitor.get("/me").status == 200
 
 
